@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numba
 import numpy as np
 
-from latent.arrays import Array, Counts
+from latent.arrays import Array, Counts, unsigned
 from latent.blocks import map_blocks, sparse_row_blocks
 
 #: Compiles a loop over one row. NumPy would copy an (entries, K) array for each operation.
@@ -104,8 +104,7 @@ def for_each_block(
 ) -> None:
     """Run `loop(first_row, stop_row, indptr, words, counts, loadings, *arguments)` on threads."""
     values = counts.data.astype(np.float64, copy=False)
-    # Unsigned indices spare the loops Python's test for a negative index.
-    words = counts.indices.view(f"u{counts.indices.itemsize}")
+    words = unsigned(counts.indices)
     entries = _BLOCK_WORK // (loadings.shape[1] + 8)  # A visit costs as much as 8 topics.
     map_blocks(
         lambda rows: loop(

@@ -9,7 +9,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from itertools import pairwise
 from threading import RLock
@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 
 # BLAS has one thread limit for the whole process, so only one caller at a time may change it.
 _threads_in_use = RLock()
+# While a caller holds them, the number that BLAS had. A nested call finds it here.
 _taken: list[int] = []
 
 
@@ -73,9 +74,10 @@ def threads_for_blocks() -> Iterator[int]:
     if not _threads_in_use.acquire(blocking=False):
         yield 1
         return
-    _taken.append(_taken[-1] if _taken else thread_limit())
+    is_nested = bool(_taken)
+    _taken.append(_taken[-1] if is_nested else thread_limit())
     try:
-        with _blas().limit(limits=1):
+        with nullcontext() if is_nested else _blas().limit(limits=1):
             yield _taken[-1]
     finally:
         _taken.pop()

@@ -1,6 +1,7 @@
 """Sums and ratios of numbers that are too small or too large to hold, from their logarithms."""
 
 import numpy as np
+from numba import njit
 
 from latent.arrays import Array
 
@@ -36,3 +37,14 @@ def normalise(log_values: Array, axis: int = -1) -> tuple[Array, Array]:
     totals = shares.sum(axis=axis, keepdims=True)
     shares *= 1 / totals
     return shares, (np.log(totals) + largest).squeeze(axis)
+
+
+@njit(cache=True, nogil=True)
+def most_probable(log_values: Array) -> Array:
+    """Return `log_values.argmax(axis=1)` (N,), for which NumPy would copy columns into rows."""
+    labels, highest = np.zeros(len(log_values), np.intp), log_values[:, 0].copy()
+    for k in range(1, log_values.shape[1]):
+        for i in range(len(log_values)):
+            labels[i] = k if log_values[i, k] > highest[i] else labels[i]
+            highest[i] = max(highest[i], log_values[i, k])
+    return labels

@@ -54,3 +54,38 @@ def test_an_unfinished_fit_warns_at_the_callers_line(model):
     with pytest.warns(ConvergenceWarning, match=f"{name_of(model)} .* max_iter=1 ") as caught:
         clone(model).set_params(max_iter=1, tol=1e-12).fit(COUNTS)
     assert caught[0].filename == __file__
+
+
+def spoiled(value):
+    counts = sparse.csr_array(COUNTS, dtype=float)
+    counts.data[5] = value
+    return counts
+
+
+@pytest.mark.parametrize("model", MODELS[1:], ids=name_of)
+@pytest.mark.parametrize(
+    ("counts", "cause"),
+    [
+        (spoiled(-1), "Negative"),
+        (spoiled(-1).astype(int), "Negative"),
+        (spoiled(np.nan), "NaN"),
+        (spoiled(np.inf), "infinity"),
+        (spoiled(1)[:, :5], "5 features"),
+        (spoiled(1)[:0], "0 sample"),
+    ],
+    ids=name_of,
+)
+def test_unsound_sparse_counts_are_refused_after_the_fit_too(model, counts, cause):
+    with pytest.raises(ValueError, match=cause):
+        clone(model).fit(COUNTS).score(counts)
+
+
+@pytest.mark.parametrize("model", MODELS[1:], ids=name_of)
+@pytest.mark.parametrize("dtype", [np.uint8, np.int32, np.float32, np.longdouble])
+def test_repeated_entries_and_stored_zeros_of_any_type_score_like_their_sums(model, dtype):
+    rows, columns = np.indices(COUNTS.shape)
+    halves = np.hstack([COUNTS // 2, COUNTS - COUNTS // 2]).ravel().astype(dtype)
+    entries = halves, np.hstack([columns, columns]).ravel(), 12 * np.arange(len(rows) + 1)
+    untidy, fitted = sparse.csr_matrix(entries), clone(model).fit(COUNTS)
+    assert fitted.score(untidy) == pytest.approx(fitted.score(COUNTS), rel=1e-12)
+    assert untidy.nnz == 2 * COUNTS.size

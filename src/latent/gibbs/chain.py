@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 
 from latent.arrays import Array, Counts
-from latent.blocks import map_blocks, sparse_row_blocks
+from latent.blocks import map_blocks
 from latent.gibbs import steps
 from latent.gibbs.collapsed import collapsed_sweep
+from latent.products import product_blocks
 
 
 class Chain:
@@ -30,10 +31,7 @@ class Chain:
         self.counts, self.classes, self.n_components = counts, classes, n_components
         self.alpha, self.beta, self.seed, self.n_sweeps = alpha, beta, seed, n_sweeps
         self.sizes, self.totals = steps.class_totals(counts, classes, n_components)
-        self._blocks = [
-            (counts[rows], np.arange(rows.start, rows.stop))
-            for rows in sparse_row_blocks(counts.indptr, steps.BLOCK_ENTRIES)
-        ]
+        self._blocks = product_blocks(counts, n_components)
 
     def sweep(self) -> Array:
         """Draw pi and mu given the classes, then the classes given pi and mu. Return these (N,)."""
@@ -56,18 +54,15 @@ class Chain:
         """Return log p(words, classes) of the present state."""
         return steps.log_joint(self.sizes, self.totals, self.alpha, self.beta)
 
-    def _draw(
-        self, log_weights: Array, log_components: Array, block: tuple[Counts, Array]
-    ) -> Array:
-        counts, documents = block
-        log_scores = steps.class_log_scores(counts, log_weights, log_components)
+    def _draw(self, log_weights: Array, log_components: Array, rows: slice) -> Array:
+        log_scores = steps.class_log_scores(self.counts, log_weights, log_components, rows)
+        documents = np.arange(rows.start, rows.stop)
         uniforms = steps.document_uniforms(self.seed, self.n_sweeps, documents)
         return steps.draw_classes(log_scores, uniforms)
 
     def _move(self, classes: Array) -> None:
         # Few documents move in a sweep, so only their words are counted again.
         moved = np.flatnonzero(classes != self.classes)
-        counts = self.counts[moved]
-        steps.add_documents(self.sizes, self.totals, counts, self.classes[moved], sign=-1)
-        steps.add_documents(self.sizes, self.totals, counts, classes[moved])
+        steps.add_documents(self.sizes, self.totals, self.counts, self.classes, -1, moved)
+        steps.add_documents(self.sizes, self.totals, self.counts, classes, 1, moved)
         self.classes = classes

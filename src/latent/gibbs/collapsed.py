@@ -5,16 +5,17 @@ totals first, so long documents can still move. Each draw changes what the next 
 NumPy cannot vectorise and Spark cannot share out: the loop is compiled by Numba.
 """
 
-from math import exp, lgamma, log
+from math import exp, log, log10
 
 import numpy as np
 from numba import njit
-from scipy.special import gammaln
 
-from latent.arrays import Array, Counts
+from latent.arrays import Array, Counts, unsigned
 from latent.gibbs.steps import class_totals
+from latent.gibbs.tallies import add_words, log_rising
 
-TABLE_SIZE = 4096
+#: The rising factorial of a larger or fractional count comes from the log-gamma function.
+MOST_FACTORS = 30
 
 
 def collapsed_sweep(
@@ -27,65 +28,65 @@ def collapsed_sweep(
     proportional to (m_k + alpha) prod_j (t_kj + beta)^(x_ij) / (t_k + V beta)^(n_i).
     """
     sizes, totals = class_totals(counts, classes, n_components)
-    table = gammaln(np.arange(TABLE_SIZE) + beta)
-    rows = counts.indptr, counts.indices, counts.data
+    # A logarithm costs many multiplications. This many factors cannot underflow or overflow.
+    run = int(300 / max(-log10(beta), log10(totals.sum() + beta + 10)))
+    rows = counts.indptr, unsigned(counts.indices), counts.data
     classes = classes.astype(np.intp)
-    _redraw(*rows, classes, sizes, totals.T.copy(), float(alpha), float(beta), table, uniforms)
+    _redraw(*rows, classes, sizes, totals.T.copy(), float(alpha), float(beta), run, uniforms)
     return classes
 
 
 @njit(cache=True, nogil=True)
 def _redraw(
-    indptr: Array,
-    indices: Array,
-    data: Array,
-    classes: Array,
-    sizes: Array,
-    totals: Array,
-    alpha: float,
-    beta: float,
-    table: Array,
-    uniforms: Array,
-) -> None:
+    indptr: Array, indices: Array, data: Array, classes: Array, sizes: Array, totals: Array,
+    alpha: float, beta: float, run: int, uniforms: Array,
+) -> None:  # fmt: skip
     n_words, n_components = totals.shape
     class_lengths = totals.sum(axis=0)
     scores = np.empty(n_components)
     for i in range(len(classes)):
         words, repeats = indices[indptr[i] : indptr[i + 1]], data[indptr[i] : indptr[i + 1]]
-        length = _add(words, repeats, -1.0, totals[:, classes[i]])
+        length = add_words(totals[:, classes[i]], words, repeats, -1)
         class_lengths[classes[i]] = max(class_lengths[classes[i]] - length, 0.0)
         sizes[classes[i]] -= 1
 
         for k in range(n_components):
             before = class_lengths[k] + n_words * beta
-            scores[k] = log(sizes[k] + alpha) + lgamma(before) - lgamma(before + length)
-        for word, count in zip(words, repeats):  # noqa: B905 (Numba's zip has no `strict`)
-            for k in range(n_components):
-                scores[k] += _log_rising(totals[word, k], count, beta, table)
+            scores[k] = log(sizes[k] + alpha) - log_rising(before, length)
+        _score_words(scores, words, repeats, totals, beta, run)
         classes[i] = _draw(scores, uniforms[i])
 
-        class_lengths[classes[i]] += _add(words, repeats, 1.0, totals[:, classes[i]])
+        class_lengths[classes[i]] += add_words(totals[:, classes[i]], words, repeats, 1)
         sizes[classes[i]] += 1
 
 
 @njit(cache=True)
-def _add(words: Array, repeats: Array, sign: float, totals: Array) -> float:
-    """Add a document to one class's totals (V,), or take it out. Return its length."""
-    length = 0.0
-    for entry in range(len(words)):
-        # Fractional counts may not cancel exactly, and a total must not fall below zero.
-        totals[words[entry]] = max(totals[words[entry]] + sign * repeats[entry], 0.0)
-        length += repeats[entry]
-    return length
+def _score_words(
+    scores: Array, words: Array, repeats: Array, totals: Array, beta: float, run: int
+) -> None:
+    """Add log prod_j (t_kj + beta)^(x_j) to `scores` (K,), with a logarithm every `run` factors."""
+    product, n_factors = np.ones(len(scores)), 0
+    for word, count in zip(words, repeats):  # noqa: B905 (Numba's zip has no `strict`)
+        if count > MOST_FACTORS or count != int(count):
+            for k in range(len(scores)):
+                scores[k] += log_rising(totals[word, k] + beta, count)
+            continue
+        for earlier in range(int(count)):
+            for k in range(len(scores)):
+                product[k] *= totals[word, k] + (beta + earlier)
+            n_factors += 1
+            if n_factors >= run:
+                _add_logs(scores, product)
+                n_factors = 0
+    _add_logs(scores, product)
 
 
 @njit(cache=True, inline="always")
-def _log_rising(total: float, count: float, beta: float, table: Array) -> float:
-    """Return log (total + beta)^(count). Small whole numbers, the usual case, are looked up."""
-    low, high = np.uint64(total), np.uint64(total + count)
-    if high < TABLE_SIZE and low == total and high == total + count:
-        return table[high] - table[low]
-    return lgamma(total + count + beta) - lgamma(total + beta)
+def _add_logs(scores: Array, product: Array) -> None:
+    """Add the logarithms of `product` (K,) to `scores`, and start the product again."""
+    for k in range(len(scores)):
+        scores[k] += log(product[k])
+        product[k] = 1
 
 
 @njit(cache=True)

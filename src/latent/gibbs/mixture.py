@@ -1,7 +1,7 @@
 """The estimator: a start, a chain, and what the chain's last state says about new documents."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Integral
 from typing import Any, Self
 
@@ -11,7 +11,8 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 from tqdm import trange
 
-from latent.arrays import Array, Counts, Seed, as_counts
+from latent.arrays import Array, Counts, Seed, as_counts, checked_counts
+from latent.blocks import map_blocks, threads_for_blocks
 from latent.checkpoints import CHECKPOINT_EVERY, Checkpoint, digest
 from latent.estimators import (
     CountEstimator,
@@ -22,7 +23,8 @@ from latent.estimators import (
 from latent.gibbs import steps
 from latent.gibbs.chain import Chain
 from latent.gibbs.starts import tempered_start
-from latent.logspace import log_sum_exp, normalise
+from latent.logspace import most_probable, normalise
+from latent.products import product_blocks
 
 #: Sweeps hold counts as float32, which has every whole number up to this.
 LARGEST_COUNT = 2**24
@@ -102,11 +104,12 @@ class MultinomialMixture(DensityMixin, CountEstimator):
         chain = Chain(counts, classes, self.n_components, self.alpha, self.beta, seed, len(trace))
 
         make_sweep = chain.collapsed_sweep if self.collapsed else chain.sweep
-        for sweep in self._sweeps_after(len(trace)):
-            make_sweep()
-            trace.append(chain.log_joint())
-            if sweep % CHECKPOINT_EVERY == 0 or sweep == self.n_iter:
-                checkpoint.save(classes=chain.classes, seed=seed, log_joint=trace)
+        with threads_for_blocks():
+            for sweep in self._sweeps_after(len(trace)):
+                make_sweep()
+                trace.append(chain.log_joint())
+                if sweep % CHECKPOINT_EVERY == 0 or sweep == self.n_iter:
+                    checkpoint.save(classes=chain.classes, seed=seed, log_joint=trace)
 
         self.labels_ = chain.classes
         self._publish(chain.sizes, chain.totals, trace)
@@ -119,26 +122,30 @@ class MultinomialMixture(DensityMixin, CountEstimator):
     def predict(self, X: Any) -> Array:
         """Return each document's most probable class (N,) under `weights_` and `components_`."""
         # Single precision is quicker, and can change the winner only in a tie up to rounding.
-        return self._log_scores(X, np.float32).argmax(axis=1)
+        return self._map_log_scores(most_probable, X, np.float32)
 
     def predict_proba(self, X: Any) -> Array:
         """Return the class probabilities (N, K) under `weights_` and `components_`."""
-        return normalise(self._log_scores(X))[0]
+        return self._map_log_scores(lambda log_scores: normalise(log_scores)[0], X)
 
     def score_samples(self, X: Any) -> Array:
         """Return the log-probability (N,) of each document's words, taken in a fixed order."""
-        return log_sum_exp(self._log_scores(X))
+        return self._map_log_scores(lambda log_scores: normalise(log_scores)[1], X)
 
     def score(self, X: Any, y: None = None) -> float:
         """Return the mean of `score_samples`, by which a grid search compares settings."""
         return float(self.score_samples(X).mean())
 
-    def _log_scores(self, X: Any, dtype: type = np.float64) -> Array:
+    def _map_log_scores(self, step: Callable[[Array], Array], X: Any, dtype: type = float) -> Array:
         check_is_fitted(self)
-        counts = as_counts(self, X, reset=False, dtype=dtype)
-        log_weights: Array = np.log(self.weights_).astype(dtype)
-        log_components: Array = np.log(self.components_).astype(dtype, order="F")
-        return steps.class_log_scores(counts, log_weights, log_components)
+        counts = checked_counts(self, X, reset=False)
+        log_weights: Array = self._log_weights.astype(dtype, copy=False)
+        log_components: Array = self._log_components.astype(dtype, copy=False)
+
+        def on_block(rows: slice) -> Array:
+            return step(steps.class_log_scores(counts, log_weights, log_components, rows))
+
+        return np.concatenate(map_blocks(on_block, product_blocks(counts, len(self.weights_))))
 
     def _sweeps_after(self, n_made: int) -> Iterable[int]:
         progress = {"initial": n_made, "total": self.n_iter, "disable": not self.verbose}
@@ -147,6 +154,9 @@ class MultinomialMixture(DensityMixin, CountEstimator):
     def _publish(self, sizes: Array, totals: Array, trace: list[float]) -> None:
         self.weights_ = steps.posterior_mean(sizes, self.alpha)
         self.components_ = steps.posterior_mean(totals, self.beta)
+        # Kept, since K V logarithms cost far more than scoring a few documents.
+        self._log_weights = np.log(self.weights_)
+        self._log_components = np.log(self.components_, order="F")
         self.log_joint_, self.n_iter_ = np.array(trace), len(trace)
 
     def _check_settings(self) -> None:

@@ -5,16 +5,17 @@ heuristic, and no part of the chain. It keeps documents undecided between twice 
 are wanted, merges the most alike in stages, and ends with a few collapsed sweeps.
 """
 
+from functools import partial
 from math import ceil
 
 import numpy as np
 from sklearn.preprocessing import normalize
 
 from latent.arrays import Array, Counts
-from latent.blocks import map_blocks, sparse_row_blocks, threads_for_blocks
-from latent.gibbs import steps
+from latent.blocks import map_blocks, threads_for_blocks
 from latent.gibbs.collapsed import collapsed_sweep
 from latent.logspace import normalise
+from latent.products import multiply, product_blocks
 
 #: For each stage, its classes as a multiple of those wanted, and its tempered updates.
 STAGES = (2.0, 35), (1.4, 15), (1.0, 15)
@@ -31,9 +32,8 @@ def tempered_start(
 ) -> Array:
     """Return classes (N,) near a high mode of the posterior, for float32 counts (N, V)."""
     rng = np.random.default_rng([seed, 0, 1])
-    weighted = weigh_words(counts)
-    by_document, by_word = _split(weighted), _split(weighted.T.tocsr())
-    del weighted
+    by_document = weigh_words(counts)
+    by_word = by_document.T.tocsr()
 
     n_classes = ceil(STAGES[0][0] * n_components)
     shares, _ = normalise(rng.standard_normal((counts.shape[0], n_classes), dtype=np.float32))
@@ -60,18 +60,23 @@ def weigh_words(counts: Counts) -> Counts:
 
 def smoothed_log_words(totals: Array) -> Array:
     """Return log mu from weighted totals, with a column for each class: (V, K) -> (V, K)."""
-    smoothed = totals + (SMOOTHING * totals.mean() or 1)
-    return np.log(smoothed / smoothed.sum(axis=0), order="C")
+    # Stored by column: NumPy is slow along rows as short as K.
+    smoothed = np.add(totals, SMOOTHING * totals.mean() or 1, order="F")
+    return np.log(smoothed / smoothed.sum(axis=0))
 
 
-def tempered_shares(blocks: list[Counts], log_words: Array) -> Array:
+def tempered_shares(weighted: Counts, log_words: Array) -> Array:
     """Return class probabilities (N, K) at the temperature that gives the scores their spread."""
     # Centring each word's row of log_words (V, K) centres every document's scores.
     centred = log_words - log_words.mean(axis=1, keepdims=True)
-    scores = map_blocks(lambda block: block @ centred, blocks)
+    scores = _product_by_blocks(weighted, centred)
     variance = sum(np.vdot(part, part) for part in scores) / sum(part.size for part in scores)
     coldness = SPREAD / (np.sqrt(variance) or 1)
-    return np.concatenate(map_blocks(lambda part: normalise(coldness * part)[0], scores))
+
+    def share_out(part: Array) -> Array:
+        return np.ascontiguousarray(normalise(np.multiply(coldness, part, order="F"))[0])
+
+    return np.concatenate(map_blocks(share_out, scores))
 
 
 def merge_classes(totals: Array, n_classes: int) -> Array:
@@ -99,9 +104,10 @@ def merge_classes(totals: Array, n_classes: int) -> Array:
     return totals[remaining]
 
 
-def _split(matrix: Counts) -> list[Counts]:
-    return [matrix[rows] for rows in sparse_row_blocks(matrix.indptr, steps.BLOCK_ENTRIES)]
+def _product(counts: Counts, table: Array) -> Array:
+    return np.concatenate(_product_by_blocks(counts, table))
 
 
-def _product(blocks: list[Counts], dense: Array) -> Array:
-    return np.concatenate(map_blocks(lambda block: block @ dense, blocks))
+def _product_by_blocks(counts: Counts, table: Array) -> list[Array]:
+    table = np.ascontiguousarray(table)
+    return map_blocks(partial(multiply, counts, table), product_blocks(counts, table.shape[1]))

@@ -4,28 +4,34 @@ N documents, V words, K classes. A document's scores and its draw depend on no o
 of whole counts add exactly, so any split into blocks or partitions gives the same chain.
 """
 
+from functools import lru_cache, partial
+
 import numpy as np
-from scipy.special import gammaln
 
-from latent.arrays import Array, Counts, Seed
+from latent.arrays import Array, Counts, Seed, unsigned
 from latent.blocks import map_blocks, row_blocks
+from latent.gibbs import tallies
 from latent.gibbs.gamma import draw_log_gamma
+from latent.gibbs.uniforms import choose, uniforms_at
+from latent.products import multiply
 
-#: Documents are scored about this many non-zero counts at a time, a block for each thread.
-BLOCK_ENTRIES = 200_000
-#: Parameters are drawn about this many at a time, so that the temporaries stay in the cache.
-BLOCK_CELLS = 100_000
+#: Classes are taken in blocks with about this many totals. On smaller ones, threads spend much of
+#: their time waiting for the interpreter.
+BLOCK_CELLS = 200_000
 #: A gamma draw's log is about -1 / shape. Below this it could overflow in a sum of float32.
 SMALLEST_SHAPE = 1e-20
 
 
-def class_log_scores(counts: Counts, log_weights: Array, log_components: Array) -> Array:
+def class_log_scores(
+    counts: Counts, log_weights: Array, log_components: Array, rows: slice = slice(None)
+) -> Array:
     """Return log pi_k + sum_j x_ij log mu_kj: log p(c_i = k | ...) up to a constant for each row.
 
-    counts (N, V), log_weights (K,), log_components (K, V) -> (N, K). The sampler's counts and
-    parameters are float32, which halves the time of the product.
+    counts (N, V), log_weights (K,), log_components (K, V) -> (N, K), or only its `rows`. The sum
+    has the precision of `log_components`: float32 in the sampler, which is quicker.
     """
-    return counts @ log_components.T + log_weights
+    # Stored by column: the steps that follow reduce over k, and NumPy is slow along short rows.
+    return np.add(multiply(counts, log_components.T, rows), log_weights, order="F")
 
 
 def chain_seed(random_state: Seed) -> int:
@@ -38,15 +44,8 @@ def chain_seed(random_state: Seed) -> int:
 
 
 def document_uniforms(seed: int, sweep: int, documents: Array) -> Array:
-    """Return a uniform number in [0, 1) for each index in `documents` (N,) -> (N,).
-
-    This is the generator SplitMix64, whose i-th number can be computed without those before it.
-    """
-    key = np.random.SeedSequence([seed, sweep]).generate_state(1, np.uint64)
-    bits = key + np.asarray(documents, dtype=np.uint64) * 0x9E3779B97F4A7C15
-    bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9
-    bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EB
-    return ((bits ^ (bits >> 31)) >> 11) * 2.0**-53
+    """Return a uniform number in [0, 1) for each index in `documents` (N,) -> (N,)."""
+    return uniforms_at(_sweep_key(seed, sweep), np.asarray(documents))
 
 
 def random_classes(seed: int, documents: Array, n_components: int) -> Array:
@@ -56,28 +55,38 @@ def random_classes(seed: int, documents: Array, n_components: int) -> Array:
 
 def draw_classes(log_scores: Array, uniforms: Array) -> Array:
     """Draw c_i with probabilities proportional to exp(log_scores): (N, K), (N,) -> (N,)."""
-    scores = np.ascontiguousarray(log_scores.T)  # NumPy is quickest along a long last axis.
-    cumulative = np.exp(scores - scores.max(axis=0))
-    for k in range(1, len(cumulative)):  # Whole rows at a time, which `cumsum` does not manage.
-        cumulative[k] += cumulative[k - 1]
-    return (cumulative <= uniforms * cumulative[-1]).sum(axis=0)
+    return choose(np.exp(log_scores - log_scores.max(axis=1, keepdims=True)), uniforms)
 
 
 def class_totals(counts: Counts, classes: Array, n_components: int) -> tuple[Array, Array]:
     """Count each class's documents and words: counts (N, V), classes (N,) -> (K,), (K, V)."""
-    sizes, totals = np.zeros(n_components, dtype=int), np.zeros((n_components, counts.shape[1]))
+    n_documents, n_words = counts.shape
+    if len(classes) != n_documents or ((classes < 0) | (classes >= n_components)).any():
+        raise ValueError(
+            f"Give a class from 0 to {n_components - 1} for each of the {n_documents} documents."
+        )
+    sizes, totals = np.zeros(n_components, dtype=int), np.zeros((n_components, n_words))
     add_documents(sizes, totals, counts, classes)
     return sizes, totals
 
 
 def add_documents(
-    sizes: Array, totals: Array, counts: Counts, classes: Array, sign: int = 1
+    sizes: Array,
+    totals: Array,
+    counts: Counts,
+    classes: Array,
+    sign: int = 1,
+    documents: Array | None = None,
 ) -> None:
-    """Add documents to the result of `class_totals` in place, or with `sign=-1` take them out."""
-    first_cells = classes.astype(np.intp) * totals.shape[1]
-    cells = np.repeat(first_cells, np.diff(counts.indptr)) + counts.indices
-    np.add.at(totals.reshape(-1), cells, np.multiply(counts.data, sign, dtype=float))
-    np.add.at(sizes, classes, sign)
+    """Add documents to the result of `class_totals` in place, or with `sign=-1` take them out.
+
+    Of counts (N, V) and classes (N,), only the rows in `documents` are added, if that is given.
+    """
+    documents = np.arange(counts.shape[0]) if documents is None else documents
+    np.add.at(sizes, classes[documents], sign)
+    entries = counts.indptr, unsigned(counts.indices), counts.data
+    add_to_classes = partial(tallies.add_rows, totals, *entries, classes, sign, documents)
+    map_blocks(add_to_classes, _class_blocks(totals))
 
 
 def draw_log_dirichlet(concentration: Array, rng: np.random.Generator) -> Array:
@@ -93,16 +102,15 @@ def draw_parameters(
     sizes: Array, totals: Array, alpha: float, beta: float, seed: int, sweep: int
 ) -> tuple[Array, Array]:
     """Draw pi and mu given the classes: sizes (K,), totals (K, V) -> log pi (K,), log mu (K, V)."""
-    # Column order puts a word's K numbers side by side, which is how the scores read them.
-    log_components = np.empty(totals.shape, dtype=np.float32, order="F")
 
-    def draw_components(rows: slice) -> None:
-        rng = np.random.default_rng([seed, sweep, 2, rows.start])
-        log_components[rows] = draw_log_dirichlet(totals[rows] + beta, rng)
+    def draw_components(block: slice) -> Array:
+        rng = np.random.default_rng([seed, sweep, 2, block.start])
+        return draw_log_dirichlet(np.add(totals[block], beta, dtype=np.float32), rng)
 
-    map_blocks(draw_components, row_blocks(len(totals), BLOCK_CELLS // totals.shape[1]))
+    log_components = np.concatenate(map_blocks(draw_components, _class_blocks(totals)))
     log_weights = draw_log_dirichlet(sizes + alpha, np.random.default_rng([seed, sweep, 1]))
-    return log_weights, log_components
+    # Column order puts a word's K numbers side by side, which is how the scores read them.
+    return log_weights, np.asfortranarray(log_components)
 
 
 def posterior_mean(totals: Array, prior: float) -> Array:
@@ -113,14 +121,19 @@ def posterior_mean(totals: Array, prior: float) -> Array:
 
 def log_evidence(totals: Array, prior: float) -> float:
     """Return the Dirichlet-multinomial log-probability of the rows of totals (..., V), summed."""
-    # Totals take few distinct values, so sorting them is cheaper than a log-gamma for each.
-    values, repeats = np.unique(totals, return_counts=True)
-    row_prior = totals.shape[-1] * prior
-    by_cell = repeats * (gammaln(values + prior) - gammaln(prior))
-    by_row = gammaln(totals.sum(axis=-1) + row_prior) - gammaln(row_prior)
-    return float(by_cell.sum() - by_row.sum())
+    rows = np.reshape(totals, (-1, np.shape(totals)[-1])).astype(float, copy=False)
+    return sum(map_blocks(lambda k: tallies.log_evidence(rows[k], prior), _class_blocks(rows)))
 
 
 def log_joint(sizes: Array, totals: Array, alpha: float, beta: float) -> float:
     """Return log p(words, classes), with pi and mu integrated out: sizes (K,), totals (K, V)."""
     return log_evidence(sizes, alpha) + log_evidence(totals, beta)
+
+
+def _class_blocks(totals: Array) -> list[slice]:
+    return row_blocks(len(totals), BLOCK_CELLS // totals.shape[1])
+
+
+@lru_cache(maxsize=1)  # Every block of a sweep asks for it.
+def _sweep_key(seed: int, sweep: int) -> np.uint64:
+    return np.random.SeedSequence([seed, sweep]).generate_state(1, np.uint64)[0]

@@ -2,9 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-from numba import njit
-
 from latent.arrays import Array
 from latent.blocks import map_blocks
 from latent.gmm.mixture import Family, Mixture
@@ -14,17 +11,6 @@ from latent.logspace import normalise
 def e_step(family: Family, table: Array, prepared: tuple[Array, ...]) -> tuple[Array, Array]:
     """Return the responsibilities (N, K) and each point's log-likelihood (N,): Bayes' rule."""
     return normalise(family.log_joint(table, *prepared), axis=1)
-
-
-@njit(cache=True, nogil=True)
-def most_responsible(log_joint: Array) -> Array:
-    """Return `log_joint.argmax(axis=1)` (N,), for which NumPy would copy the array into rows."""
-    labels, highest = np.zeros(len(log_joint), np.intp), log_joint[:, 0].copy()
-    for k in range(1, log_joint.shape[1]):
-        for i in range(len(log_joint)):
-            labels[i] = k if log_joint[i, k] > highest[i] else labels[i]
-            highest[i] = max(highest[i], log_joint[i, k])
-    return labels
 
 
 def sweep(family: Family, tables: list[Array], mixture: Mixture) -> tuple[Array, float]:

@@ -8,15 +8,15 @@ import numpy as np
 from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from latent.arrays import Array, Seed
+from latent.arrays import Array, Seed, has_fitted_columns
 from latent.blocks import map_blocks
 from latent.estimators import check_choice, check_number, check_whole, warn_unless_converged
 from latent.gmm import diagonal, full, given
-from latent.gmm.em import climb, most_responsible, sweep
+from latent.gmm.em import climb, sweep
 from latent.gmm.mixture import Family, Mixture, as_matrices
 from latent.gmm.starts import classic_start, pooled_variances, scattered_means
 from latent.gmm.tables import origin_of, split, spread_of, tabulate
-from latent.logspace import normalise
+from latent.logspace import most_probable, normalise
 
 _FAMILIES: dict[str, Family] = {"diag": diagonal, "full": full}
 _FLOATS = [np.float64, np.float32]
@@ -129,7 +129,7 @@ class GaussianMixture(DensityMixin, BaseEstimator):
 
     def predict(self, X: Any) -> Array:
         """Return each point's most responsible component (N,)."""
-        return self._map_log_joint(most_responsible, X)
+        return self._map_log_joint(most_probable, X)
 
     def predict_proba(self, X: Any) -> Array:
         """Return the responsibilities (N, K)."""
@@ -206,10 +206,8 @@ class GaussianMixture(DensityMixin, BaseEstimator):
         return means, np.maximum(variances, self.variance_floor * spread)
 
     def _points(self, X: Any, *, reset: bool) -> Array:
-        # scikit-learn's checks take longer than a small prediction, so spare a plain matrix them.
-        is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in _FLOATS
-        has_names = hasattr(self, "feature_names_in_")
-        if reset or not is_plain or X.shape[1] != self.n_features_in_ or has_names:
+        is_plain = type(X) is np.ndarray and X.dtype in _FLOATS
+        if reset or not (is_plain and has_fitted_columns(self, X)):
             X = validate_data(self, X, reset=reset, dtype=_FLOATS, ensure_all_finite=False)
         if not np.isfinite(X).all():
             row, column = np.argwhere(~np.isfinite(X))[0]

@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
-from latent import MultinomialMixture
+from latent import MultinomialMixture, products
 from latent.gibbs import steps
 from latent.gibbs.chain import Chain
 from latent.text import WordCounter
@@ -84,7 +84,7 @@ def test_threads_and_blocks_of_documents_do_not_change_the_chain(monkeypatch):
     monkeypatch.setattr(steps, "BLOCK_CELLS", 200)
     with threadpool_limits(1):
         whole = model().fit(SHORT)
-    monkeypatch.setattr(steps, "BLOCK_ENTRIES", 300)
+    monkeypatch.setattr(products, "BLOCK_NUMBERS", 300)
     with threadpool_limits(2):
         assert_same_chain(model().fit(SHORT), whole)
 

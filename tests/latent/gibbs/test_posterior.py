@@ -47,7 +47,7 @@ def test_frequencies_match_the_exact_posterior(move, n_documents, n_components):
     counts = sparse.csr_array(words, dtype=np.float32)
     chain = Chain(counts, np.zeros(n_documents, int), n_components, ALPHA, BETA, seed=1)
     # The chi-squared test assumes independent draws, so only every fourth state is kept.
-    states = np.array([getattr(chain, move)() for _ in range(8000)])[::4]
+    states = np.array([getattr(chain, move)() for _ in range(16_000)])[::4]
     numbers = np.ravel_multi_index(states.T, [n_components] * n_documents)
     seen = np.bincount(numbers, minlength=n_components**n_documents)
 

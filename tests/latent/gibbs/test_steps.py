@@ -7,7 +7,7 @@ from scipy import sparse, special, stats
 
 from latent.gibbs import steps
 from latent.gibbs.collapsed import collapsed_sweep
-from latent.gibbs.gamma import draw_log_gamma
+from latent.gibbs.gamma import FEW_DRAWS, draw_log_gamma
 
 quick = settings(derandomize=True, deadline=None, max_examples=40)
 corpora = arrays(int, st.tuples(st.integers(2, 12), st.integers(1, 6)), elements=st.integers(0, 9))
@@ -44,6 +44,13 @@ def test_log_gamma_draws_have_their_distribution(shape):
     assert stats.kstest(draws.astype(float), stats.loggamma(shape).cdf).pvalue > 1e-3
     # Entries this far apart share a radius in Box and Muller's method.
     assert abs(stats.spearmanr(draws[:200_000], draws[200_001:]).statistic) < 0.01
+
+
+@pytest.mark.parametrize("shape", [1e-20, 0.1, 2.5, 1e6])
+def test_a_few_log_gamma_draws_have_their_distribution_too(shape):
+    rng, shapes = np.random.default_rng(0), np.full(FEW_DRAWS - 1, shape, np.float32)
+    draws = np.concatenate([draw_log_gamma(shapes, rng) for _ in range(50)])
+    assert stats.kstest(draws.astype(float), stats.loggamma(shape).cdf).pvalue > 1e-3
 
 
 def test_dirichlet_draws_have_beta_marginals():
@@ -93,14 +100,56 @@ def test_any_partition_gives_the_same_sweep(words, n_components, seed):
 
 
 @quick
-@given(corpora, st.sampled_from([1, 0.25, 1000]), st.integers(0, 1000))
-def test_a_collapsed_sweep_draws_from_ratios_of_the_joint(words, scale, seed):
+@given(corpora, st.sampled_from([1, 32, 0.25, 1e6]), st.sampled_from([1e-300, 0.1, 50]))
+def test_the_evidence_is_a_ratio_of_gamma_functions(words, scale, prior):
+    totals, log_gamma = scale * words, special.gammaln
+    row_prior = totals.shape[1] * prior
+    by_cell = log_gamma(totals + prior) - log_gamma(prior)
+    by_row = log_gamma(totals.sum(axis=1) + row_prior) - log_gamma(row_prior)
+    rounding = 1e-13 * (1 + abs(by_cell).sum() + abs(by_row).sum())
+    exact = pytest.approx(by_cell.sum() - by_row.sum(), abs=rounding)
+    assert steps.log_evidence(totals, prior) == exact
+
+
+@quick
+@given(corpora, st.data())
+def test_moving_documents_gives_the_totals_of_their_new_classes(words, data):
+    counts, labellings = (
+        sparse.csr_array(words),
+        arrays(int, len(words), elements=st.integers(0, 3)),
+    )
+    before, after = data.draw(labellings), data.draw(labellings)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(steps, "BLOCK_CELLS", 6)
+        sizes, totals = steps.class_totals(counts, before, 4)
+        steps.add_documents(sizes, totals, counts, before, -1, np.flatnonzero(before != after))
+        steps.add_documents(sizes, totals, counts[before != after], after[before != after])
+    np.testing.assert_array_equal(sizes, np.bincount(after, minlength=4))
+    np.testing.assert_array_equal(totals, np.eye(4)[after].T @ words)
+
+
+@pytest.mark.parametrize("classes", [[0, 2], [0], [0, -1], [0, 1, 1]])
+def test_totals_refuse_classes_that_do_not_fit(classes):
+    with pytest.raises(ValueError, match="a class from 0 to 1 for each of the 2 documents"):
+        steps.class_totals(sparse.csr_array(np.ones((2, 3))), np.array(classes), 2)
+
+
+@quick
+@given(
+    corpora,
+    st.sampled_from([1, 0.25, 5, 1000]),
+    st.sampled_from([1, 40]),
+    st.sampled_from([1e-300, 1e-20, 0.3, 1e4]),
+    st.integers(0, 1000),
+)
+def test_a_collapsed_sweep_draws_from_ratios_of_the_joint(words, scale, copies, beta, seed):
+    words = np.tile(words, copies)  # Long documents, whose products alone would overflow.
     counts, rng = sparse.csr_array(scale * words, dtype=np.float32), np.random.default_rng(seed)
     classes, uniforms = rng.integers(3, size=len(words)), rng.random(len(words))
-    found = collapsed_sweep(counts, classes, 3, 0.7, 0.3, uniforms)
+    found = collapsed_sweep(counts, classes, 3, 0.7, beta, uniforms)
     for i, uniform in enumerate(uniforms):
         joints = []
         for classes[i] in range(3):
-            joints.append(steps.log_joint(*steps.class_totals(counts, classes, 3), 0.7, 0.3))
+            joints.append(steps.log_joint(*steps.class_totals(counts, classes, 3), 0.7, beta))
         classes[i] = np.searchsorted(special.softmax(joints).cumsum(), uniform)
     np.testing.assert_array_equal(found, classes)
