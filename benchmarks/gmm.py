@@ -57,6 +57,7 @@ CASES = [
     Case("full", 10_000, 8, 100, n_iter=10),
     Case("full", 10_000, 64, 10, n_iter=10),
     Case("full", 10_000, 64, 10, n_iter=10, separation=0),
+    Case("full", 5_000, 256, 4, n_iter=5, separation=0),
     Case("full", 50_000, 16, 10, dtype="float32"),
 ]
 LARGE = [Case("diag", 1_000_000, 8, 10, n_iter=30), Case("full", 200_000, 16, 10)]

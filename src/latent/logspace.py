@@ -21,14 +21,15 @@ def log_sum_exp(log_values: Array, axis: int = -1) -> Array:
         return np.log(np.exp(log_values - shift).sum(axis=axis)) + shift.squeeze(axis)
 
 
-def normalise(log_values: Array, axis: int = -1) -> tuple[Array, Array]:
+def normalise(log_values: Array, axis: int = -1, out: Array | None = None) -> tuple[Array, Array]:
     """Return exp(log_values) scaled to sum to one along `axis`, and the logarithm of the sum.
 
     For log joint probabilities (N, K), these are the posteriors (N, K) and the log marginals
-    (N,). `log_values` holds floats, and its maximum along `axis` is finite.
+    (N,). `log_values` holds floats, and its maximum along `axis` is finite. The first
+    result is written to `out` if that is given, which may be `log_values` itself.
     """
     largest = log_values.max(axis=axis, keepdims=True)
-    shares = log_values - largest
+    shares = np.subtract(log_values, largest, out=out)
     if shares.min(initial=0) > _LEAST_EXPONENT:
         np.exp(shares, out=shares)
     else:

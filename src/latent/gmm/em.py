@@ -10,7 +10,8 @@ from latent.logspace import normalise
 
 def e_step(family: Family, table: Array, prepared: tuple[Array, ...]) -> tuple[Array, Array]:
     """Return the responsibilities (N, K) and each point's log-likelihood (N,): Bayes' rule."""
-    return normalise(family.log_joint(table, *prepared), axis=1)
+    log_joints = family.log_joint(table, *prepared)
+    return normalise(log_joints, axis=1, out=log_joints)
 
 
 def sweep(family: Family, tables: list[Array], mixture: Mixture) -> tuple[Array, float]:

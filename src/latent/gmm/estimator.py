@@ -106,7 +106,10 @@ class GaussianMixture(DensityMixin, BaseEstimator):
             )
         family = _FAMILIES[self.covariance_type]
         origin = origin_of(X)
-        tables = map_blocks(lambda block: tabulate(block, origin), split(X, self.n_components))
+        # Each block returns its own moments, which must not outweigh its points.
+        moment_rows = self.n_components * (1 + X.shape[1] if family is full else 2)
+        blocks = split(X, self.n_components, least_rows=moment_rows)
+        tables = map_blocks(lambda block: tabulate(block, origin), blocks)
         spread = spread_of(tables)
         expect = partial(sweep, family, tables)
         maximise = partial(family.m_step, floor=self.variance_floor * spread)
@@ -206,9 +209,10 @@ class GaussianMixture(DensityMixin, BaseEstimator):
         return means, np.maximum(variances, self.variance_floor * spread)
 
     def _points(self, X: Any, *, reset: bool) -> Array:
-        is_plain = type(X) is np.ndarray and X.dtype in _FLOATS
+        is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in _FLOATS
         if reset or not (is_plain and has_fitted_columns(self, X)):
-            X = validate_data(self, X, reset=reset, dtype=_FLOATS, ensure_all_finite=False)
+            checks = {"dtype": _FLOATS, "ensure_all_finite": False, "skip_check_array": is_plain}
+            X = validate_data(self, X, reset=reset, **checks)
         if not np.isfinite(X).all():
             row, column = np.argwhere(~np.isfinite(X))[0]
             raise ValueError(

@@ -1,6 +1,8 @@
 """EM's steps for Gaussians with full covariance, on a table with rows (1, x)."""
 
 import numpy as np
+from numba import njit
+from scipy.linalg.lapack import dtrtri as invert_triangle
 
 from latent.arrays import Array
 from latent.blocks import row_blocks
@@ -19,7 +21,7 @@ def prepare(mixture: Mixture) -> tuple[Array, Array]:
     weights, means, covariances = mixture
     roots = np.linalg.cholesky(covariances)
     log_widths = np.log(np.sqrt(2 * np.pi) * roots.diagonal(axis1=1, axis2=2))
-    inverses = np.linalg.inv(roots) / np.sqrt(2)
+    inverses = np.array([invert_triangle(root, lower=True)[0] for root in roots]) / np.sqrt(2)
     maps = np.concatenate([-inverses @ means[:, :, None], inverses], axis=2)
     return np.log(weights) - log_widths.sum(axis=1), maps.transpose(1, 0, 2).copy()
 
@@ -27,30 +29,55 @@ def prepare(mixture: Mixture) -> tuple[Array, Array]:
 def log_joint(table: Array, log_peaks: Array, maps: Array) -> Array:
     """Return log p(x_i, c_i = k) (N, K)."""
     n_features, n_components, _ = maps.shape
-    log_joints = log_peaks[:, None]
+    log_joints = np.repeat(log_peaks[:, None], len(table), axis=1)
     # L^-1 is lower triangular: a band of its rows reads only the leading columns of the table.
     # Going band by band skips the zeros, which are half of the work.
     for band in row_blocks(n_features, _BAND_ROWS // n_components):
         used = 1 + band.stop
         whitened = maps[band, :, :used].reshape(-1, used) @ table.T[:used]
-        whitened = whitened.reshape(-1, n_components, len(table))
-        log_joints = log_joints - np.einsum("dkn,dkn->kn", whitened, whitened)
+        _subtract_squares(log_joints, whitened.reshape(-1, n_components, len(table)))
     return log_joints.T
+
+
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _subtract_squares(log_joints: Array, whitened: Array) -> None:
+    n_features, n_components, n_points = whitened.shape
+    for k in range(n_components):
+        for d in range(n_features):
+            for i in range(n_points):
+                log_joints[k, i] -= whitened[d, k, i] ** 2
 
 
 def moments(table: Array, responsibilities: Array) -> Array:
     """Return the sums (K, 1 + D, 1 + D) of r_ik (1, x_i) (1, x_i)' over points, for r (N, K)."""
-    sums = []
-    for shares in responsibilities.T:
-        columns = table.T
-        # With many features most points lie too far from a component to alter any digit of its
-        # sums. Picking out the rest pays when they are few.
-        if len(columns) > 12 and (matters := shares > 1e-20 * shares.max()).mean() < 0.5:
-            columns, shares = columns.compress(matters, axis=1), shares[matters]
-        # With sqrt(r) on both sides NumPy sees a symmetric product, and computes half of it.
-        scaled = columns * np.sqrt(shares)
-        sums.append(scaled @ scaled.T)
-    return np.array(sums)
+    # With sqrt(r) on both sides NumPy sees a symmetric product, and computes half of it.
+    # For a result this small, `dot` lets other threads run meanwhile and `@` does not.
+    weighted = (_weigh_points(table, shares) for shares in responsibilities.T)
+    return np.array([columns.dot(columns.T) for columns in weighted])
+
+
+@njit(cache=True, nogil=True)
+def _weigh_points(table: Array, shares: Array) -> Array:
+    """Return a column sqrt(r_i) (1, x_i) for each point that matters, given r (N,)."""
+    # With many features, most points lie too far from a component to alter a digit of its sums.
+    near = _places_above(shares, 1e-20 * shares.sum() / len(shares))
+    is_few = 2 * len(near) < len(shares)
+    roots = np.sqrt(shares[near]) if is_few else np.sqrt(shares)
+    columns = np.empty((table.shape[1], len(roots)))
+    for d in range(len(columns)):
+        for i in range(len(roots)):
+            columns[d, i] = roots[i] * table[near[i] if is_few else np.uint32(i), d]
+    return columns
+
+
+@njit(cache=True)
+def _places_above(values: Array, least: float) -> Array:
+    """Return `flatnonzero(values > least)`, without a branch that the processor must guess."""
+    places, n_found = np.empty(len(values), np.uint32), 0
+    for i in range(len(values)):
+        places[n_found] = i
+        n_found += values[i] > least
+    return places[:n_found]
 
 
 def m_step(moments: Array, floor: Array) -> Mixture:

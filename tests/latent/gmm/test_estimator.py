@@ -1,4 +1,5 @@
 import os
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -226,3 +227,15 @@ def test_reaches_the_known_optima(init, name, n_components, optimum, nmi):
         found = model.predict(points)
         score = normalized_mutual_info_score(labels, found, average_method="geometric")
         assert score == pytest.approx(nmi, abs=1e-3)
+
+
+def test_many_features_and_components_take_only_a_few_copies_of_the_points():
+    X = np.random.default_rng(0).normal(size=(20_000, 100))
+    start = {"means_init": X[:40], "variances_init": np.ones((40, 100))}
+    model = GaussianMixture(40, max_iter=1, tol=0, **start)
+    model.fit(X[:100])  # Compiling takes memory too.
+    tracemalloc.start()
+    model.fit(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 6 * X.nbytes
