@@ -9,10 +9,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from latent.arrays import Array, Counts
-from latent.estimators import (
-    check_whole,
-)
-from latent.text.dictionary import rank_words, select_words
+from latent.estimators import check_whole
+from latent.text.dictionary import count_known_words, rank_words, select_words
 from latent.text.tokens import count_words, word_totals
 
 
@@ -61,7 +59,7 @@ class WordCounter(TransformerMixin, BaseEstimator):
     def transform(self, X: Iterable[str]) -> Counts:
         """Return the counts (N, V) of the dictionary's words in the texts `X`."""
         check_is_fitted(self)
-        return select_words(*count_words(X), self.vocabulary_)
+        return count_known_words(X, self.vocabulary_)
 
     def get_feature_names_out(self, input_features: None = None) -> Array:
         """Return the word of each column (V,)."""

@@ -1,12 +1,17 @@
 """The dictionary: which words get a column, in which order, and the way back to words."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import repeat
 
 import numpy as np
 from scipy import sparse
 
 from latent.arrays import Array, Counts
+from latent.text.tally import tally_entries
+from latent.text.tokens import letters_of
+
+_UNKNOWN = -1
 
 
 def rank_words(
@@ -28,13 +33,14 @@ def select_words(counts: Counts, words: Sequence[str], dictionary: Mapping[str, 
 
     The columns of words that the dictionary lacks are dropped.
     """
-    columns = np.fromiter(map(dictionary.get, words, repeat(-1)), np.int32)[counts.indices]
-    known = np.flatnonzero(columns >= 0)
-    indptr = known.searchsorted(counts.indptr).astype(counts.indptr.dtype)
-    shape = (counts.shape[0], len(dictionary))
-    selected = sparse.csr_array((counts.data[known], columns[known], indptr), shape=shape)
-    selected.sort_indices()
-    return selected
+    columns = np.fromiter(_columns(dictionary, words), np.int32)[counts.indices]
+    return _known_entries(counts.data, columns, counts.indptr, len(dictionary))
+
+
+def count_known_words(texts: Iterable[str], dictionary: Mapping[str, int]) -> Counts:
+    """Return the counts (N, V) of the dictionary's words, keeping no list of the others."""
+    entries = tally_entries(letters_of(texts), partial(_columns, dictionary))
+    return _known_entries(*entries, len(dictionary))
 
 
 def top_words(components: Array, vocabulary: Sequence[str] | Array, n: int = 10) -> list[list[str]]:
@@ -51,3 +57,15 @@ def top_words(components: Array, vocabulary: Sequence[str] | Array, n: int = 10)
     if n < 1:
         raise ValueError(f"n is {n}; ask for at least one word.")
     return words[np.argsort(-components, axis=1, kind="stable")[:, :n]].tolist()
+
+
+def _columns(dictionary: Mapping[str, int], words: Iterable[str]) -> Iterable[int]:
+    return map(dictionary.get, words, repeat(_UNKNOWN))
+
+
+def _known_entries(data: Array, columns: Array, indptr: Array, n_columns: int) -> Counts:
+    known = np.flatnonzero(columns != _UNKNOWN)
+    entries = data[known], columns[known], known.searchsorted(indptr).astype(indptr.dtype)
+    counts = sparse.csr_array(entries, shape=(len(indptr) - 1, n_columns))
+    counts.sort_indices()
+    return counts

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from Stemmer import Stemmer
 
 from latent.arrays import Array, Counts
 from latent.datasets.text_files import read_lines
 from latent.datasets.titles import load_titles
+from latent.text.tally import tally
 
 #: Stands for every number. Capitals keep it apart from the words, which are in lower case.
 NUMBER = "NUM"
@@ -25,6 +25,7 @@ STOP_WORDS = (ENGLISH_STOP_WORDS | set(string.ascii_lowercase)) - {"system"}
 snowball_stem = Stemmer("english", maxCacheSize=0).stemWord  # `prepare` keeps its own cache.
 
 _TOKEN = re.compile(r"\w+")
+_NO_CONTROLS = bytes(max(byte, ord(" ")) for byte in range(256))
 
 
 class TitleCounts(NamedTuple):
@@ -86,14 +87,14 @@ def count_stems(prepared: Collection[str], n_words: int = 1000) -> tuple[Counts,
 
     The result is `CountVectorizer`'s with the `min_df` that `choose_min_df` finds.
     """
-    if not any(map(str.strip, prepared)):
+    lines = (" ".join(title.split()).encode().translate(_NO_CONTROLS) for title in prepared)
+    counts, stems = tally(lines)
+    if not stems:
         raise ValueError("The titles hold no words, or only stop words: there is nothing to count.")
-    vectoriser = CountVectorizer(analyzer=str.split)
-    counts = sparse.csr_array(vectoriser.fit_transform(prepared))
-    # Cutting the columns afterwards spares a second reading of the titles.
     frequencies = np.bincount(counts.indices)
-    kept = np.flatnonzero(frequencies >= choose_min_df(frequencies, n_words))
-    return counts[:, kept].sorted_indices(), vectoriser.get_feature_names_out()[kept]
+    common = np.flatnonzero(frequencies >= choose_min_df(frequencies, n_words))
+    kept = sorted(common.tolist(), key=stems.__getitem__)
+    return counts[:, kept].astype(np.int64).sorted_indices(), np.array(stems, dtype=object)[kept]
 
 
 def title_counts(n_titles: int | None = None, n_words: int = 1000) -> TitleCounts:

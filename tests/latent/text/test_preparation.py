@@ -56,6 +56,15 @@ def test_counts_are_those_of_the_nearest_min_df(n_words, min_df):
     assert vocabulary.tolist() == peer.get_feature_names_out().tolist()
 
 
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.lists(st.text("aB7éß語 \t\n\x1c\x85\xa0\u2003", max_size=12), max_size=5))
+def test_stems_of_any_script_are_counted_between_any_white_space(prepared):
+    peer = CountVectorizer(analyzer=str.split)
+    counts, vocabulary = count_stems([*prepared, "a"], n_words=100)
+    assert np.array_equal(counts.toarray(), peer.fit_transform([*prepared, "a"]).toarray())
+    assert vocabulary.tolist() == peer.get_feature_names_out().tolist()
+
+
 def test_counts_keep_every_row():
     counts, vocabulary = count_stems(["NUM b b", "", "b NUM rare"], n_words=2)
     assert vocabulary.tolist() == ["NUM", "b"]

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from latent.text import count_words, tokenize, tokens
+from latent.text import count_words, tally, tokenize
 
 quick = settings(derandomize=True, deadline=None, max_examples=60)
 corpora = st.lists(st.text("abAB é'1\n", max_size=20), max_size=6)
@@ -45,7 +45,7 @@ def test_what_is_not_a_sequence_of_texts_is_refused(texts, message):
 
 @pytest.mark.parametrize("batch_bytes", [1, 500, 10**6])
 def test_many_similar_words_stay_apart_in_batches_of_any_size(monkeypatch, batch_bytes):
-    monkeypatch.setattr(tokens, "BATCH_BYTES", batch_bytes)
+    monkeypatch.setattr(tally, "BATCH_BYTES", batch_bytes)
     rng = random.Random(0)
     texts = ["".join(rng.choices("abc ", k=rng.randrange(400))) for _ in range(40)]
     texts.append(" ".join(ascii_lowercase))  # As many distinct words as a batch can hold.
