@@ -64,32 +64,47 @@ def update_side(
     `search` first fits the priors over the whole grid, and `centre` ends with `recentre`.
     """
     means, geometric_means = np.empty_like(side.means), np.empty_like(side.means)
-    weights, divergences = side.weights.copy(), np.empty(len(exposures))
+    weights = _best_weights(side, totals, exposures, shapes) if search else side.weights
 
-    def solve(topics: slice) -> Array:
-        pulls = np.zeros((2, len(totals)))
-        for k in range(topics.start, topics.stop):
-            problem = np.ascontiguousarray(totals[:, k]), side.background * exposures[k]
-            if search:
-                weights[k] = fit_weights(steps.log_integrals(*problem, shapes))
-            used = weights[k] > 0
-            table = steps.log_integrals(*problem, shapes[used])
-            responsibilities, log_integral = steps.component_posteriors(table, weights[k, used])
-            means[k], mean_logs = steps.posterior_means(*problem, shapes[used], responsibilities)
-            geometric_means[k] = np.exp(mean_logs)
-            divergences[k] = steps.divergence(*problem, means[k], mean_logs, log_integral)
-            if centre:
-                pulls += prior_pulls(*problem, shapes[used], responsibilities)
-        return pulls
+    def solve(topics: Array) -> tuple[float, Array]:
+        problems = totals.T[topics], exposures[topics, None] * side.background
+        used = weights[topics].nonzero()[1].reshape(len(topics), -1).T
+        table = steps.log_integrals(*problems, shapes[used])
+        responsibilities, log_integral = steps.component_posteriors(table, weights[topics, used])
+        means[topics], mean_logs = steps.posterior_means(*problems, shapes[used], responsibilities)
+        geometric_means[topics] = np.exp(mean_logs)
+        divergence = steps.divergence(*problems, means[topics], mean_logs, log_integral)
+        if not centre:
+            return divergence, np.zeros(0)
+        return divergence, prior_pulls(*problems, shapes[used], responsibilities).sum(axis=1)
 
-    pulls = map_blocks(solve, row_blocks(len(exposures), _BLOCK_ENTRIES // len(totals)))
-    background, divergence = side.background, divergences.sum()
+    divergences, pulls = zip(*map_blocks(solve, _topic_groups(weights, len(totals))), strict=True)
+    background, divergence = side.background, sum(divergences)
     if centre:
         scales, saved = recentre(reduce(np.add, pulls))
         background, divergence = background * scales, divergence - saved
         means /= scales
         geometric_means /= scales
     return Side(background, means, geometric_means, weights), divergence
+
+
+def _best_weights(side: Side, totals: Array, exposures: Array, shapes: Array) -> Array:
+    def fit(topics: slice) -> list[Array]:
+        return [
+            fit_weights(steps.log_integrals(totals[:, k], side.background * exposures[k], shapes))
+            for k in range(topics.start, topics.stop)
+        ]
+
+    blocks = row_blocks(len(exposures), _BLOCK_ENTRIES // len(totals))
+    return np.concatenate(map_blocks(fit, blocks))
+
+
+def _topic_groups(weights: Array, n_rows: int) -> list[Array]:
+    """Group the topics whose priors use equally many components: their tables can be stacked."""
+    n_used = np.count_nonzero(weights, axis=1)
+    alike = (np.flatnonzero(n_used == n) for n in np.unique(n_used)[::-1])
+    most = _BLOCK_ENTRIES // n_rows
+    return [topics[block] for topics in alike for block in row_blocks(len(topics), most)]
 
 
 def with_best_background(side: Side, totals: Array, exposures: Array) -> Side:

@@ -24,10 +24,13 @@ def prior_pulls(counts: Array, exposures: Array, shapes: Array, responsibilities
     """Return E[a] and E[a l] for one topic's loadings l, where a is the shape of l's component.
 
     The log prior depends on a loading only through a log l - a l.
-    counts (N,), exposures (N,), shapes (M,), responsibilities (M, N) -> (2, N)
+    counts (N,), exposures (N,), shapes (M,), responsibilities (M, N) -> (2, N),
+    or (2, T, N) for T topics at once.
     """
-    means = (counts + shapes[:, None]) / (exposures + shapes[:, None])
-    return np.array([shapes @ responsibilities, shapes @ (responsibilities * means)])
+    shapes = shapes[..., None]
+    weighted_shapes = responsibilities * shapes
+    means = (counts + shapes) / (exposures + shapes)
+    return np.array([weighted_shapes.sum(axis=0), (weighted_shapes * means).sum(axis=0)])
 
 
 def recentre(pulls: Array) -> tuple[Array, float]:

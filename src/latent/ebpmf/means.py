@@ -2,6 +2,7 @@
 
 Each of the M components has shape and rate a_m, hence mean 1 and variance 1 / a_m. The N counts may
 be fractional. Tables are (M, N): M is small, and NumPy is quickest along a long last axis.
+T problems can be solved at once: give counts and exposures (T, N), and shapes and weights (M, T).
 """
 
 import numpy as np
@@ -27,7 +28,7 @@ def log_integrals(counts: Array, exposures: Array, shapes: Array) -> Array:
     This is all of the marginal likelihood that depends on the prior.
     counts (N,), exposures (N,), shapes (M,) -> (M, N)
     """
-    shapes = shapes[:, None]
+    shapes = shapes[..., None]
     posterior_shapes = counts + shapes
     log_normalisers = shapes * np.log(shapes) - gammaln(shapes)
     return (
@@ -49,7 +50,7 @@ def component_posteriors(log_likelihoods: Array, weights: Array) -> tuple[Array,
     log_likelihoods (M, N), weights (M,) -> (M, N), scalar
     """
     with np.errstate(divide="ignore"):
-        log_joint = log_likelihoods + np.log(weights)[:, None]
+        log_joint = log_likelihoods + np.log(weights)[..., None]
     # Without the shift, a count that every component finds unlikely would give 0 / 0.
     peaks = log_joint.max(axis=0)
     joint = np.exp(log_joint - peaks)
@@ -64,8 +65,8 @@ def posterior_means(
 
     counts (N,), exposures (N,), shapes (M,), responsibilities (M, N) -> (N,), (N,)
     """
-    posterior_shapes = counts + shapes[:, None]
-    posterior_rates = exposures + shapes[:, None]
+    posterior_shapes = counts + shapes[..., None]
+    posterior_rates = exposures + shapes[..., None]
     means = posterior_shapes / posterior_rates
     mean_logs = digamma(posterior_shapes) - np.log(posterior_rates)
     return (responsibilities * means).sum(axis=0), (responsibilities * mean_logs).sum(axis=0)
@@ -80,4 +81,4 @@ def divergence(
     product; `log_integral` is the mixture's log-likelihood computed from `log_integrals`.
     counts, exposures, means, mean_logs (N,) -> scalar
     """
-    return float(counts @ mean_logs - exposures @ means - log_integral)
+    return float(np.vdot(counts, mean_logs) - np.vdot(exposures, means) - log_integral)

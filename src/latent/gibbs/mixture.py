@@ -14,12 +14,7 @@ from tqdm import trange
 from latent.arrays import Array, Counts, Seed, as_counts, checked_counts
 from latent.blocks import map_blocks, threads_for_blocks
 from latent.checkpoints import CHECKPOINT_EVERY, Checkpoint, digest
-from latent.estimators import (
-    CountEstimator,
-    check_choice,
-    check_number,
-    check_whole,
-)
+from latent.estimators import CountEstimator, check_choice, check_number, check_whole
 from latent.gibbs import steps
 from latent.gibbs.chain import Chain
 from latent.gibbs.starts import tempered_start

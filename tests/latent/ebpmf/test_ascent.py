@@ -51,6 +51,21 @@ def update_topic(side, k, totals, other, search):
     return Side(side.background, *arrays), divergence
 
 
+def test_topics_that_are_solved_together_get_what_each_would_alone():
+    documents, words = published_start()
+    totals = allocate(COUNTS, documents.claims(), words.claims()).totals
+    weights = np.zeros((3, len(SHAPES)))
+    weights[0, [2, 20]], weights[1, 9], weights[2, [5, 31]] = (0.3, 0.7), 1, (0.9, 0.1)
+    alone = documents = documents._replace(weights=weights)
+    together, divergence = update_side(documents, totals, words.exposures(), SHAPES)
+    for k in range(3):
+        alone, own = update_topic(alone, k, totals, words, search=False)
+        divergence -= own
+    assert divergence == pytest.approx(0, abs=1e-9)
+    for found, expected in zip(together, alone, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-13)
+
+
 def iterate_as_r_does(documents, words, search):
     """The same steps in the original's order, which shares out the counts anew for each topic."""
     divergence = 0

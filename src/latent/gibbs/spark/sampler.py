@@ -14,9 +14,7 @@ import numpy as np
 
 from latent.arrays import Array, Seed
 from latent.checkpoints import CHECKPOINT_EVERY, Checkpoint
-from latent.estimators import (
-    check_whole,
-)
+from latent.estimators import check_whole
 from latent.gibbs import steps
 from latent.gibbs.mixture import MultinomialMixture
 from latent.gibbs.spark.corpus import Block
