@@ -1,5 +1,7 @@
 """The `latent` command. Each command imports what it needs, so that `--help` answers at once."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib.util import find_spec
@@ -32,6 +34,10 @@ class Commands(click.Group):
 @click.version_option(package_name="latent-course")
 def main() -> None:
     """Build, release and grade the course in the current folder."""
+    # A short command would spend a quarter of its time searching the libraries for garbage, as they load
+    # and again at the exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 @main.command()

@@ -5,14 +5,11 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from autograder.cases import missing_downloads
 from autograder.course import Course
 from autograder.intake.collect import read_receipt
-
-if TYPE_CHECKING:
-    from autograder.grader import Grader
+from autograder.scheme import Scheme
 
 PACKAGE = Path(__file__).parent
 
@@ -29,20 +26,20 @@ def of_release(course: Course, assignment: str) -> str:
     return _digest(files + code, missing_downloads(course.questions(assignment).downloads))
 
 
-def of_grader(grader: "Grader") -> str:
+def of_scheme(scheme: Scheme) -> str:
     """Changes with anything but the submission that could change a grade."""
     code = [p for p in sorted(PACKAGE.rglob("*.py")) if not p.is_relative_to(PACKAGE / "topics")]
-    code += _question_code(grader.course, grader.assignment)
-    slots = [(t.name, slot.cell, slot.model) for t in grader.templates for slot in t.slots]
+    code += _question_code(scheme.course, scheme.assignment)
+    slots = [(t.name, slot.cell, slot.model) for t in scheme.templates for slot in t.slots]
     # The reference enters through what it returns.
     cases = [
         vars(case)
-        for question in grader.questions.values()
+        for question in scheme.questions.values()
         if not question.missing
         for case in question.hidden.cases + question.example.cases
     ]
-    files = [*code, *grader.handout.values()]
-    return _digest(files, slots, grader.seconds, grader.megabytes, *cases)
+    files = [*code, *scheme.handout.values()]
+    return _digest(files, slots, scheme.seconds, scheme.megabytes, *cases)
 
 
 def of_submission(folder: Path) -> str:

@@ -9,8 +9,6 @@ from functools import cached_property
 from pathlib import Path
 
 import latent
-from autograder.cases import Cases, hidden_cases, missing_downloads, visible_cases
-from autograder.course import Course
 from autograder.errors import CourseError
 from autograder.execution.notebook import NotebookRun
 from autograder.execution.session import Session, WarmProcess
@@ -22,7 +20,8 @@ from autograder.intake.rebuild import Rebuilt, rebuild
 from autograder.intake.template import Template
 from autograder.judging.blame import machine_doubts, model_notebook, withdraw_unfair_marks
 from autograder.judging.marks import Mark
-from autograder.judging.notebook import Prepared, Scored, score
+from autograder.judging.notebook import Scored, score
+from autograder.scheme import Scheme
 
 #: What a marker may need to open. Pages and scripts are not among them: formgrader serves these.
 ATTACHMENTS = {".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".docx", ".odt"}
@@ -39,76 +38,36 @@ class Graded:
 
 
 class Grader:
-    """Holds what is the same for the whole class. `grade` may run on several threads."""
+    """Runs submissions against one scheme. `grade` may run on several threads."""
 
-    def __init__(self, course: Course, assignment: str, templates: list[Template], confined: bool):
-        self.course, self.assignment, self.templates = course, assignment, templates
-        self.definition = course.questions(assignment)
-        self.seconds = course.config.Execute.get("timeout", 30) or 3600
-        self.megabytes = course.config.Latent.get("megabytes", 2000)
-        self.confined = confined
-        release = course.release(assignment)
-        self.handout = {
-            str(path.relative_to(release)): path
-            for path in sorted(release.rglob("*"))
-            if path.is_file() and path.suffix not in (".ipynb", ".pyc")
-        }
-        self.warm = self._start_warm_process()
-
-    def _start_warm_process(self) -> WarmProcess:
-        cells = [slot.model for t in self.templates for slot in t.slots if slot.is_code]
-        modules = dict.fromkeys(name for cell in cells for name in parse(cell).modules)
-        probes = self.definition.probes
-        return WarmProcess(
-            modules=[
-                name for name in modules if name.partition(".")[0] not in ("latent", "autograder")
-            ],
-            probes=probes.__file__ if probes else None,
-            secrets=[
-                *(self.course.root, self.course.submitted, self.course.source(self.assignment)),
-                *(Path(__file__).parent, Path(latent.__file__).parent),
-            ],
-            cache=self.course.state / "matplotlib",
-            megabytes=self.megabytes,
-            confined=self.confined,
-        )
+    def __init__(self, scheme: Scheme, confined: bool) -> None:
+        self.scheme = scheme
+        self.warm = _start_warm_process(scheme, confined)
 
     def close(self) -> None:
         self.warm.close()
-
-    @cached_property
-    def questions(self) -> dict[str, Prepared]:
-        tests = {slot.grade_id for t in self.templates for slot in t.slots if slot.is_test}
-        probes, prepared = self.definition.probes, {}
-        for question in self.definition.questions:
-            if f"test_{question.name}" in tests:
-                example = Cases(question, probes, visible_cases(question, probes).draws[:1])
-                missing = missing_downloads(question.needs)
-                hidden = hidden_cases(question, probes)
-                prepared[f"test_{question.name}"] = Prepared(hidden, example, missing)
-        return prepared
 
     def grade(self, submission: Path, receipt: Receipt) -> Graded:
         graded = Graded(doubts=list(receipt.notes))
         with self._scratch() as files:
             left_out = unpack(submission, files, skip=self._not_theirs())
             try:
-                found = find_notebooks(files, self.templates, receipt.order)
+                found = find_notebooks(files, self.scheme.templates, receipt.order)
             except CourseError as error:
                 found = Found(unreadable=[str(error)])
             faults = [*filter(None, [receipt.problem]), *found.unreadable, *left_out]
             graded.attachments = _attachments(files, found)
             if not found.notebooks:
-                graded.problem = " ".join(faults) or _no_notebook(files, self.assignment)
+                graded.problem = " ".join(faults) or _no_notebook(files, self.scheme.assignment)
                 return self.ungraded(graded)
             graded.doubts += found.doubts + faults
-            for template in self.templates:
+            for template in self.scheme.templates:
                 self._grade_notebook(template, found, bool(faults), graded)
         return graded
 
     def ungraded(self, graded: Graded) -> Graded:
         """Add blank notebooks, in which a person can still give marks."""
-        graded.notebooks = [_unrun(t, Mark(None, "Not graded.")) for t in self.templates]
+        graded.notebooks = [_unrun(t, Mark(None, "Not graded.")) for t in self.scheme.templates]
         return graded
 
     def _grade_notebook(
@@ -144,30 +103,33 @@ class Grader:
 
     @cached_property
     def _model_runs(self) -> dict[str, Scored]:
-        return {template.name: self._score(model_notebook(template)) for template in self.templates}
+        return {t.name: self._score(model_notebook(t)) for t in self.scheme.templates}
 
     def _score(self, rebuilt: Rebuilt, their_files: Path | None = None) -> Scored:
         with self._scratch() as scratch:
-            return score(rebuilt, self.questions, lambda: self._new_run(scratch, their_files))
+            return score(
+                rebuilt, self.scheme.questions, lambda: self._new_run(scratch, their_files)
+            )
 
     def _new_run(self, scratch: Path, their_files: Path | None) -> NotebookRun:
         folder = Path(tempfile.mkdtemp(dir=scratch))
         if their_files:
             shutil.copytree(their_files, folder, dirs_exist_ok=True)
-        for name, path in self.handout.items():
+        for name, path in self.scheme.handout.items():
             if not (folder / name).exists():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, folder / name)
-        return NotebookRun(lambda: self.open_session(folder), self.seconds)
+        return NotebookRun(lambda: self.open_session(folder), self.scheme.seconds)
 
     def open_session(self, folder: Path) -> Session:
         return Session(self.warm, folder)
 
     def _not_theirs(self) -> set[str]:
         """The handout's files replace the student's, but for those that students are to edit."""
-        editable = self.course.config.Autograde.get("exclude_overwriting", {})
-        names = {*self.handout, *(f"data/{name}" for name in self.definition.downloads)}
-        return names - set(editable.get(self.assignment, []))
+        scheme = self.scheme
+        editable = scheme.course.config.Autograde.get("exclude_overwriting", {})
+        names = {*scheme.handout, *(f"data/{name}" for name in scheme.definition.downloads)}
+        return names - set(editable.get(scheme.assignment, []))
 
     @contextmanager
     def _scratch(self) -> Iterator[Path]:
@@ -175,6 +137,25 @@ class Grader:
             dir=self.warm.scratch, ignore_cleanup_errors=True
         ) as folder:
             yield Path(folder)
+
+
+def _start_warm_process(scheme: Scheme, confined: bool) -> WarmProcess:
+    course, probes = scheme.course, scheme.definition.probes
+    cells = [slot.model for t in scheme.templates for slot in t.slots if slot.is_code]
+    modules = dict.fromkeys(name for cell in cells for name in parse(cell).modules)
+    return WarmProcess(
+        modules=[
+            name for name in modules if name.partition(".")[0] not in ("latent", "autograder")
+        ],
+        probes=probes.__file__ if probes else None,
+        secrets=[
+            *(course.root, course.submitted, course.source(scheme.assignment)),
+            *(Path(__file__).parent, Path(latent.__file__).parent),
+        ],
+        cache=course.state / "matplotlib",
+        megabytes=scheme.megabytes,
+        confined=confined,
+    )
 
 
 def _unrun(template: Template, mark: Mark) -> Scored:

@@ -15,10 +15,10 @@ from autograder.errors import CourseError, is_machine_fault
 from autograder.execution.confinement import obstacle
 from autograder.grader import Graded, Grader
 from autograder.intake.collect import read_receipt
-from autograder.intake.template import load_templates
 from autograder.recording.gradebook import open_gradebook, record
 from autograder.recording.results import Result, load_result
 from autograder.release import release_if_stale
+from autograder.scheme import Scheme
 
 
 def grade_class(
@@ -36,8 +36,12 @@ def grade_class(
             f"Students' code cannot be confined here: {reason}. Grade on Linux, in WSL 2 or in a "
             "container, or pass --unconfined if you trust every submission with your files."
         )
-    with _grader(course, assignment, confined) as (grader, gradebook):
-        waiting = _changed(grader, gradebook, _submitters(course, assignment, students), force)
+    # The grader comes first, so that its process warms up while the fingerprints are taken.
+    with (
+        _scheme(course, assignment) as (scheme, gradebook),
+        closing(Grader(scheme, confined)) as grader,
+    ):
+        waiting = _changed(scheme, gradebook, _submitters(course, assignment, students), force)
         finished = _in_parallel(lambda s: _grade(grader, s, waiting[s]), list(waiting))
         with closing(finished):
             bar = tqdm(
@@ -51,8 +55,8 @@ def grade_class(
 def require_current(course: Course, assignment: str) -> None:
     """Refuse to pass on grades of work that has changed since, or of a question that has."""
     course.require(assignment)
-    with _grader(course, assignment, confined=False) as (grader, gradebook):
-        waiting = _changed(grader, gradebook, _submitters(course, assignment, ()), force=False)
+    with _scheme(course, assignment) as (scheme, gradebook):
+        waiting = _changed(scheme, gradebook, _submitters(course, assignment, ()), force=False)
     # Those that the grader failed on, or that nbgrader's own executor graded, have no fingerprint.
     known = {student: load_result(course, assignment, student).fingerprint for student in waiting}
     if outdated := [
@@ -65,13 +69,11 @@ def require_current(course: Course, assignment: str) -> None:
 
 
 @contextmanager
-def _grader(course: Course, assignment: str, confined: bool) -> Iterator[tuple[Grader, Gradebook]]:
+def _scheme(course: Course, assignment: str) -> Iterator[tuple[Scheme, Gradebook]]:
     with course.lock():
         release_if_stale(course, assignment)
         with open_gradebook(course) as gradebook:
-            templates = load_templates(course, gradebook, assignment)
-            with closing(Grader(course, assignment, templates, confined)) as grader:
-                yield grader, gradebook
+            yield Scheme(course, gradebook, assignment), gradebook
 
 
 def _submitters(course: Course, assignment: str, chosen: Sequence[str]) -> list[str]:
@@ -90,19 +92,19 @@ def _submitters(course: Course, assignment: str, chosen: Sequence[str]) -> list[
 
 
 def _changed(
-    grader: Grader, gradebook: Gradebook, students: Sequence[str], force: bool
+    scheme: Scheme, gradebook: Gradebook, students: Sequence[str], force: bool
 ) -> dict[str, str]:
     """The students to grade, each with the fingerprint of what their grade will be made from."""
-    course, assignment = grader.course, grader.assignment
+    course, assignment = scheme.course, scheme.assignment
     recorded = {
         submission.student_id for submission in gradebook.find_assignment(assignment).submissions
     }
-    waiting, common = {}, fingerprints.of_grader(grader)
+    waiting, common = {}, fingerprints.of_scheme(scheme)
     for student in students:
         folder = course.submitted / student / assignment
         fingerprint = f"{common} {fingerprints.of_submission(folder)}"
         notebooks = [
-            course.autograded(assignment, student) / f"{t.name}.ipynb" for t in grader.templates
+            course.autograded(assignment, student) / f"{t.name}.ipynb" for t in scheme.templates
         ]
         is_current = (
             student in recorded
@@ -115,7 +117,7 @@ def _changed(
 
 
 def _grade(grader: Grader, student: str, fingerprint: str) -> tuple[Graded, Result]:
-    folder = grader.course.submitted / student / grader.assignment
+    folder = grader.scheme.course.submitted / student / grader.scheme.assignment
     receipt = read_receipt(folder)
     try:
         graded = grader.grade(folder, receipt)

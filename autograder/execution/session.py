@@ -74,7 +74,8 @@ class WarmProcess:
         }
         path = [entry for entry in sys.path if entry] + [str(Path(__file__).parents[2])]
         start = (
-            f"import sys; sys.path[:] = {path!r}; import autograder.execution.warm as w; w.main()"
+            f"import gc, sys; sys.path[:] = {path!r}; gc.disable();"  # Until the libraries are in.
+            "import autograder.execution.warm as w; w.main()"
         )
         self._lock = threading.Lock()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115

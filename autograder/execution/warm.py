@@ -30,6 +30,7 @@ def serve(control: socket.socket, settings: dict[str, Any]) -> None:
         secrets = [Path(path) for path in settings["secrets"]]
         confinement = Confinement(secrets) if settings["confined"] else None
         gc.freeze()  # Or each worker's first collection would copy every page.
+        gc.enable()
 
         while True:
             message, channels, _, _ = socket.recv_fds(control, 65536, 1)

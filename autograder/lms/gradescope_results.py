@@ -15,10 +15,11 @@ from autograder.execution.session import Session
 from autograder.files import write_atomically
 from autograder.grader import Graded, Grader
 from autograder.intake.collect import Receipt
-from autograder.intake.template import Slot, load_templates
+from autograder.intake.template import Slot
 from autograder.judging.marks import Mark
 from autograder.recording.gradebook import open_gradebook
 from autograder.release import release
+from autograder.scheme import Scheme
 
 VISIBILITIES = ("visible", "after_due_date", "after_published", "hidden")
 NOT_A_ZERO = "This is not a score of 0. Submit again, or ask your instructor to look."
@@ -36,12 +37,12 @@ def visibility(course: Course) -> str:
 
 def grade(root: Path, course: Course, assignment: str) -> Graded:
     with open_gradebook(course) as gradebook:
-        templates = load_templates(course, gradebook, assignment)
+        scheme = Scheme(course, gradebook, assignment)
     if not (reason := obstacle()):
-        grader = Grader(course, assignment, templates, confined=True)
+        grader = Grader(scheme, confined=True)
     elif os.geteuid() == 0:
         root.chmod(0o700)
-        grader = _GraderAsNobody(course, assignment, templates, confined=False)
+        grader = _GraderAsNobody(scheme, confined=False)
     else:
         raise CourseError(f"Students' code cannot be confined: {reason}, and this is not root.")
     with closing(grader):

@@ -1,0 +1,37 @@
+"""An assignment's marking scheme: all that decides a grade, but the submission."""
+
+from functools import cached_property
+
+from nbgrader.api import Gradebook
+
+from autograder.cases import Cases, hidden_cases, missing_downloads, visible_cases
+from autograder.course import Course
+from autograder.intake.template import load_templates
+from autograder.judging.notebook import Prepared
+
+
+class Scheme:
+    def __init__(self, course: Course, gradebook: Gradebook, assignment: str) -> None:
+        self.course, self.assignment = course, assignment
+        self.templates = load_templates(course, gradebook, assignment)
+        self.definition = course.questions(assignment)
+        self.seconds = course.config.Execute.get("timeout", 30) or 3600
+        self.megabytes = course.config.Latent.get("megabytes", 2000)
+        release = course.release(assignment)
+        self.handout = {
+            str(path.relative_to(release)): path
+            for path in sorted(release.rglob("*"))
+            if path.is_file() and path.suffix not in (".ipynb", ".pyc")
+        }
+
+    @cached_property
+    def questions(self) -> dict[str, Prepared]:
+        tests = {slot.grade_id for t in self.templates for slot in t.slots if slot.is_test}
+        probes, prepared = self.definition.probes, {}
+        for question in self.definition.questions:
+            if f"test_{question.name}" in tests:
+                example = Cases(question, probes, visible_cases(question, probes).draws[:1])
+                missing = missing_downloads(question.needs)
+                hidden = hidden_cases(question, probes)
+                prepared[f"test_{question.name}"] = Prepared(hidden, example, missing)
+        return prepared
