@@ -9,7 +9,9 @@ from latent.arrays import Array, Counts
 MAX_TOKENS = 200_000_000
 
 _UNSEEN = -1
-_FIRST_FRACTION = 1 / 8
+_FIRST_FRACTION, _WARM_SHARE = 1 / 8, 1 / 30
+# The search for a topic passes over this many at a time, whose weights add up at once.
+_RUN = 32
 
 
 def fit_collapsed(
@@ -33,9 +35,8 @@ def fit_collapsed(
 
     n_averaged = -(-n_sweeps // 4)
     # Topics change faster while few tokens hold them in place, so the warm-up starts small.
-    # A stronger prior keeps words from being shut into one topic early on. Many short documents
-    # need more still: a third of a token for each document.
-    warm_beta = max(2 * beta, counts.shape[0] / 3 / word_topic.size)
+    # A prior with a fixed share of the tokens keeps words from being shut into one topic early on.
+    warm_beta = max(beta, _WARM_SHARE * len(words) / word_topic.size)
     for fraction in warm_up_fractions(n_sweeps - n_averaged):
         sweep(round(fraction * counts.shape[0]), warm_beta)
     total = np.zeros(word_topic.shape)
@@ -102,7 +103,13 @@ def resample_topics(
                 in_document[old] -= 1
                 word_topic[j, old] -= 1
                 sizes[old] -= 1
-            for new in range(n_topics):
+            first = 0
+            while first + _RUN < n_topics:
+                run = _total(weights[first : first + _RUN])
+                if left < run:
+                    break
+                first, left = first + _RUN, left - run
+            for new in range(first, n_topics):
                 left -= weights[new]
                 if left < 0:
                     break

@@ -60,6 +60,18 @@ def test_extreme_uniforms_give_valid_topics(uniform):
     assert np.array_equal(word_topic, tally(words, topics, (3, 7)))
 
 
+@pytest.mark.parametrize("n_topics", [32, 33, 100])
+def test_each_of_many_topics_gets_its_share_of_the_unit_interval(n_topics):
+    others = np.random.default_rng(0).integers(9, size=(2, n_topics), dtype=np.int32)
+    weights = (others[0] + BETA) / (others.sum(axis=0) + 2 * BETA)
+    middles = (np.cumsum(weights) - weights / 2) / weights.sum()
+    starts, words = np.array([0, 1]), np.zeros(1, np.uint32)
+    for topic, uniform in enumerate(middles.astype(np.float32)[:, None]):
+        drawn = np.full(1, -1, np.int32)
+        resample_topics(starts, words, drawn, others.copy(), ALPHA, BETA, uniform)
+        assert drawn[0] == topic
+
+
 def test_the_warm_up_costs_what_it_is_given():
     fractions = warm_up_fractions(75)
     assert fractions.sum() == pytest.approx(75, rel=0.02)
