@@ -145,13 +145,13 @@ def second_core(case: Case) -> tuple[Side, Side]:
 def kernel(case: Case) -> tuple[Side, Side]:
     """One pass over the points, against the products and exponentials that it cannot avoid."""
     from latent.gmm import Mixture, diagonal, em, full
-    from latent.gmm.tables import split, tabulate
+    from latent.gmm.tables import point_blocks, tabulate
 
     X, _ = case.points()
     family = diagonal if case.covariance == "diag" else full
     model = models(case._replace(n_iter=3), case.points()[1])[0].fit(X)
     mixture = Mixture(model.weights_, model.means_, model.covariances_)
-    tables = [tabulate(block, X[0] * 0) for block in split(X, case.n_components)]
+    tables = [tabulate(X[rows], X[0] * 0) for rows in point_blocks(X, case.n_components)]
     # A diagonal Gaussian has terms in x and x^2. A full one needs half of a D x D matrix.
     rows_each = 2 if case.covariance == "diag" else case.n_features // 2
     coefficients = np.full((case.n_components * rows_each, tables[0].shape[1]), 1e-5)
@@ -178,7 +178,12 @@ def reading(n_points: int) -> tuple[Side, Side]:
         # The closure holds the folder, which is deleted with it.
         return Side(name, lambda: read(Path(folder.name, "points.txt")))
 
-    return side("latent", read_points), side("pandas", partial(pd.read_csv, sep="\t", header=None))
+    def with_pandas(path: Path) -> tuple[np.ndarray, np.ndarray]:
+        values = pd.read_csv(path, sep="\t", header=None).to_numpy()
+        return values[:, :-1], values[:, -1].astype(int)
+
+    pd.set_option("mode.max_threads", 1)  # `threadpool_limits` does not reach pandas' own threads.
+    return side("latent", read_points), side("pandas", with_pandas)
 
 
 def comparisons() -> list[Comparison]:

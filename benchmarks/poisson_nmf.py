@@ -12,6 +12,7 @@ from benchmarks.comparison import Comparison, Side
 def corpus(name: str):
     """Return KOS, a part or a multiple of it, or other counts, in the form that `name` gives."""
     from latent.datasets.bag_of_words import load_kos
+    from latent.text.preparation import title_counts
 
     if name == "KOS":
         return load_kos().counts.astype(np.float64)
@@ -27,6 +28,10 @@ def corpus(name: str):
         ),
         "dense 1,000 x 500, a tenth filled": lambda: rng.poisson(0.1, (1000, 500)).astype(float),
         "dense 1,000 x 500, no zeros": lambda: rng.poisson(5, (1000, 500)) + 1.0,
+        "dense 1,000 x 500, ten topics": lambda: rng.poisson(
+            rng.exponential(1, (1000, 10)) @ rng.exponential(2, (10, 500))
+        ).astype(float),
+        "10,000 titles": lambda: title_counts(10_000).counts.astype(float),
     }[name]()
 
 
@@ -72,21 +77,34 @@ def em_iterations(name: str, n_topics: int, n_iter: int) -> tuple[Side, Side]:
     return side("latent", ours), side("scikit-learn", theirs)
 
 
-def equal_fits() -> tuple[Side, Side]:
+def equal_fits(name: str, n_topics: int) -> tuple[Side, Side]:
     """scikit-learn with its defaults, and as many of our iterations as it takes to pass it."""
     from latent import PoissonNMF
 
-    counts = corpus("1,000 KOS posts")
+    counts = corpus(name)
 
     def theirs():
-        model = peer_nmf(20)
+        model = peer_nmf(n_topics)
         return model.fit_transform(counts), model.components_
 
-    trace = PoissonNMF(20, random_state=0).fit(counts).log_likelihood_
+    trace = PoissonNMF(n_topics, random_state=0).fit(counts).log_likelihood_
     n_iter = min(int((trace < likelihood(counts, *theirs())).sum()) + 1, len(trace))
-    ours = partial(our_fit, counts, 20, max_iter=n_iter, tol=0)
+    ours = partial(our_fit, counts, n_topics, max_iter=n_iter, tol=0)
     side = partial(Side, quality=lambda fit: describe(counts, *fit))
     return side("latent", ours), side("scikit-learn", theirs)
+
+
+def dense_limit() -> tuple[Side, Side]:
+    """An iteration needs the rates, the ratios and their product with the other side, twice."""
+    name, rng = "dense 1,000 x 500, no zeros", np.random.default_rng(0)
+    counts, ratios = corpus(name), np.empty(corpus(name).shape)
+    loadings, factors = (rng.random((size, 10)) for size in counts.shape)
+
+    def bare() -> None:
+        for _ in range(2):
+            np.divide(counts, np.matmul(loadings, factors.T, out=ratios), out=ratios) @ factors
+
+    return em_iterations(name, 10, 50)[0], Side("bare dense products and divisions", bare)
 
 
 def scd_fit() -> tuple[Side, None]:
@@ -162,6 +180,8 @@ def comparisons() -> list[Comparison]:
         ("dense 1,000 x 500, a tenth filled", 10, 50),
         ("dense 1,000 x 500, no zeros", 10, 50),
     ]
+    equal_cases = [("1,000 KOS posts", 20), ("100 KOS posts", 5), ("10,000 titles", 20)]
+    equal_cases += [("dense 1,000 x 500, ten topics", 10)]
     transform_cases = [("KOS", 20), ("KOS", 2), ("100 KOS posts", 100), ("100 KOS posts", 5)]
     return [
         *(
@@ -172,7 +192,15 @@ def comparisons() -> list[Comparison]:
             )
             for name, k, n in em_cases
         ),
-        Comparison("Poisson NMF, fit to equal likelihood: 1,000 KOS posts, K = 20", equal_fits, 2),
+        Comparison("Poisson NMF, EM against its limit: dense, no zeros, K = 10", dense_limit),
+        *(
+            Comparison(
+                f"Poisson NMF, fit to equal likelihood: {name}, K = {k}",
+                partial(equal_fits, name, k),
+                2,
+            )
+            for name, k in equal_cases
+        ),
         Comparison("Poisson NMF, SCD iteration: KOS, K = 20", scd_fit),
         *(
             Comparison(f"Poisson NMF, transform: {name}, K = {k}", partial(transforms, name, k), 2)

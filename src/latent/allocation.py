@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
+from numba import uint64
 
-from latent.arrays import Array, Counts, unsigned
+from latent.arrays import Array, Counts, aligned_table, unsigned
 from latent.blocks import map_blocks, sparse_row_blocks
 
 #: Compiles a loop over one row. NumPy would copy an (entries, K) array for each operation.
@@ -40,7 +41,7 @@ def allocate(counts: Counts, loadings: Array, factors: Array) -> Allocation:
     `allocate(counts.T.tocsr(), factors, loadings)`. A count whose rate is 0 goes to no topic.
     """
     loadings, factors = as_weights(counts, loadings, factors)
-    totals, rates = np.empty_like(loadings), np.empty(counts.nnz)
+    totals, rates = aligned_table(*loadings.shape), np.empty(counts.nnz)
     for_each_block(_allocate_rows, counts, loadings, factors, totals, rates)
     return Allocation(totals, rates)
 
@@ -51,37 +52,6 @@ def rates_at_nonzeros(counts: Counts, loadings: Array, factors: Array) -> Array:
     rates = np.empty(counts.nnz)
     for_each_block(_rates_of_rows, counts, loadings, factors, rates)
     return rates
-
-
-@compile_loop
-def allocate_row(
-    words: Array, counts: Array, loading: Array, factors: Array, totals: Array, rates: Array
-) -> None:
-    """Write one document's `totals` (K,) and `rates` (n,), from its n `words` and `counts`."""
-    for k in range(len(totals)):
-        totals[k] = 0.0
-    # Starting a short loop over k costs as much as running it, so four words share each loop.
-    # Where they run out, the last word stands in for the rest, and is counted once.
-    last = len(words) - 1
-    for a in range(0, len(words), 4):
-        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
-        f_a, f_b = factors[words[a]], factors[words[b]]
-        f_c, f_d = factors[words[c]], factors[words[d]]
-        rate_a = rate_b = rate_c = rate_d = 0.0
-        for k in range(len(totals)):
-            rate_a += loading[k] * f_a[k]
-            rate_b += loading[k] * f_b[k]
-            rate_c += loading[k] * f_c[k]
-            rate_d += loading[k] * f_d[k]
-        rates[a], rates[b], rates[c], rates[d] = rate_a, rate_b, rate_c, rate_d
-        ratio_a = counts[a] / rate_a if rate_a > 0 else 0.0
-        ratio_b = counts[b] / rate_b if rate_b > 0 and b > a else 0.0
-        ratio_c = counts[c] / rate_c if rate_c > 0 and c > b else 0.0
-        ratio_d = counts[d] / rate_d if rate_d > 0 and d > c else 0.0
-        for k in range(len(totals)):
-            totals[k] += ratio_a * f_a[k] + ratio_b * f_b[k] + ratio_c * f_c[k] + ratio_d * f_d[k]
-    for k in range(len(totals)):
-        totals[k] *= loading[k]
 
 
 def as_weights(counts: Counts, loadings: Array, factors: Array) -> tuple[Array, Array]:
@@ -121,9 +91,34 @@ def _allocate_rows(
     first: int, stop: int, indptr: Array, words: Array, counts: Array,
     loadings: Array, factors: Array, totals: Array, rates: Array,
 ) -> None:  # fmt: skip
-    for i in range(first, stop):
-        row = slice(indptr[i], indptr[i + 1])
-        allocate_row(words[row], counts[row], loadings[i], factors, totals[i], rates[row])
+    n_topics, one = loadings.shape[1], uint64(1)  # A plain 1 would give the indices a sign.
+    for i in range(uint64(first), uint64(stop)):
+        for k in range(n_topics):
+            totals[i, k] = 0.0
+        # Starting a short loop over k costs as much as running it, so four entries share each
+        # loop. Where they run out, the last stands in for the rest, and is counted once.
+        start, end = uint64(indptr[i]), uint64(indptr[i + one])
+        for a in range(start, end, uint64(4)):
+            b = min(a + one, end - one)
+            c = min(b + one, end - one)
+            d = min(c + one, end - one)
+            f_a, f_b = factors[words[a]], factors[words[b]]
+            f_c, f_d = factors[words[c]], factors[words[d]]
+            rate_a = rate_b = rate_c = rate_d = 0.0
+            for k in range(n_topics):
+                rate_a += loadings[i, k] * f_a[k]
+                rate_b += loadings[i, k] * f_b[k]
+                rate_c += loadings[i, k] * f_c[k]
+                rate_d += loadings[i, k] * f_d[k]
+            rates[a], rates[b], rates[c], rates[d] = rate_a, rate_b, rate_c, rate_d
+            by_a = counts[a] / rate_a if rate_a > 0 else 0.0
+            by_b = counts[b] / rate_b if rate_b > 0 and b > a else 0.0
+            by_c = counts[c] / rate_c if rate_c > 0 and c > b else 0.0
+            by_d = counts[d] / rate_d if rate_d > 0 and d > c else 0.0
+            for k in range(n_topics):
+                totals[i, k] += by_a * f_a[k] + by_b * f_b[k] + by_c * f_c[k] + by_d * f_d[k]
+        for k in range(n_topics):
+            totals[i, k] *= loadings[i, k]
 
 
 @compile_loop

@@ -64,6 +64,16 @@ def map_blocks(step: Callable[[Block], Result], blocks: Sequence[Block]) -> list
         return _share_out(step, blocks, min(len(blocks), n_threads))
 
 
+def stack_blocks(step: Callable[[slice], Array], blocks: Sequence[slice]) -> Array:
+    """Return `np.concatenate(map_blocks(step, blocks))`, without holding the results twice."""
+    if len(blocks) == 1:
+        return step(blocks[0])
+    sample = step(slice(0, 1))
+    stacked = np.empty((blocks[-1].stop, *sample.shape[1:]), sample.dtype, order="F")
+    map_blocks(lambda rows: np.copyto(stacked[rows], step(rows)), blocks)
+    return stacked
+
+
 @contextmanager
 def threads_for_blocks() -> Iterator[int]:
     """Take BLAS's threads for the blocks, and give their number.

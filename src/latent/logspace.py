@@ -34,7 +34,9 @@ def normalise(log_values: Array, axis: int = -1, out: Array | None = None) -> tu
         np.exp(shares, out=shares)
     else:
         # `exp` is ten times slower where it underflows, so those zeros are put in directly.
-        np.multiply(np.exp(shares.clip(_LEAST_EXPONENT, 0)), shares > _LEAST_EXPONENT, out=shares)
+        is_positive = shares > _LEAST_EXPONENT
+        np.exp(shares.clip(_LEAST_EXPONENT, 0, out=shares), out=shares)
+        shares *= is_positive
     totals = shares.sum(axis=axis, keepdims=True)
     shares *= 1 / totals
     return shares, (np.log(totals) + largest).squeeze(axis)

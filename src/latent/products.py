@@ -5,7 +5,7 @@ table's type, and to cut out a block of rows.
 """
 
 import numpy as np
-from numba import njit
+from numba import njit, uint64
 from scipy import sparse
 
 from latent.arrays import Array, Counts, unsigned
@@ -21,10 +21,8 @@ def multiply(counts: Counts, table: Array, rows: slice = slice(None)) -> Array:
         raise ValueError(f"The counts have {counts.shape[1]} words, but the model {len(table)}.")
     counts = counts.tocsr() if sparse.issparse(counts) else sparse.csr_array(counts)
     first, stop, _ = rows.indices(counts.shape[0])
-    sums = np.zeros((stop - first, table.shape[1]), table.dtype)
-    entries = counts.indptr[first:], unsigned(counts.indices), counts.data
-    _multiply_rows(*entries, np.ascontiguousarray(table), sums)
-    return sums
+    entries = counts.indptr[first : stop + 1], unsigned(counts.indices), counts.data
+    return _multiply_rows(*entries, np.ascontiguousarray(table))
 
 
 def product_blocks(counts: Counts, n_columns: int) -> list[slice]:
@@ -34,24 +32,22 @@ def product_blocks(counts: Counts, n_columns: int) -> list[slice]:
 
 
 @njit(cache=True, nogil=True)
-def _multiply_rows(indptr: Array, words: Array, counts: Array, table: Array, sums: Array) -> None:
+def _multiply_rows(indptr: Array, words: Array, counts: Array, table: Array) -> Array:
+    sums, number = np.zeros((len(indptr) - 1, table.shape[1]), table.dtype), table.dtype.type
     for i in range(len(sums)):
-        row = slice(indptr[i], indptr[i + 1])
-        _add_words(words[row], counts[row], table, sums[i])
-
-
-@njit(cache=True, forceinline=True)
-def _add_words(words: Array, counts: Array, table: Array, sums: Array) -> None:
-    number = table.dtype.type
-    # Starting a short loop over k costs as much as running it, so four words share each loop.
-    for a in range(0, len(words) - 3, 4):
-        x_a, t_a = number(counts[a]), table[words[a]]
-        x_b, t_b = number(counts[a + 1]), table[words[a + 1]]
-        x_c, t_c = number(counts[a + 2]), table[words[a + 2]]
-        x_d, t_d = number(counts[a + 3]), table[words[a + 3]]
-        for k in range(len(sums)):
-            sums[k] += (x_a * t_a[k] + x_b * t_b[k]) + (x_c * t_c[k] + x_d * t_d[k])
-    for a in range(len(words) - len(words) % 4, len(words)):
-        x_a, t_a = number(counts[a]), table[words[a]]
-        for k in range(len(sums)):
-            sums[k] += x_a * t_a[k]
+        # Starting a short loop over k costs as much as running it, so four entries share each loop.
+        start, end = uint64(indptr[i]), uint64(indptr[i + 1])
+        rest = end - (end - start) % uint64(4)
+        for a in range(start, rest, uint64(4)):
+            b, c, d = a + uint64(1), a + uint64(2), a + uint64(3)
+            x_a, t_a = number(counts[a]), table[words[a]]
+            x_b, t_b = number(counts[b]), table[words[b]]
+            x_c, t_c = number(counts[c]), table[words[c]]
+            x_d, t_d = number(counts[d]), table[words[d]]
+            for k in range(table.shape[1]):
+                sums[i, k] += (x_a * t_a[k] + x_b * t_b[k]) + (x_c * t_c[k] + x_d * t_d[k])
+        for a in range(rest, end):
+            x_a, t_a = number(counts[a]), table[words[a]]
+            for k in range(table.shape[1]):
+                sums[i, k] += x_a * t_a[k]
+    return sums

@@ -55,7 +55,7 @@ class PoissonNMF(Factorisation):
         lowers the likelihood. An iteration of "scd" costs more, and far fewer are needed.
     init : {"auto", "svd", "random"}
         Start from the leading singular vectors with a little noise, or from noise alone.
-        "auto" takes "svd" if the documents have fewer than 30 distinct words on average.
+        "auto" takes "svd" if the documents, or the words, average fewer than 30 non-zero counts.
     max_iter : int
         The most iterations, each of which updates all loadings and then all factors.
     tol : float

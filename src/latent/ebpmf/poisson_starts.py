@@ -36,9 +36,9 @@ def svd_start(counts: Counts, n_topics: int, rng: np.random.Generator) -> tuple[
 
 
 def auto_start(counts: Counts, n_topics: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Use the SVD for short documents. Long ones hold enough words to correct a random start."""
-    is_short = counts.nnz < 30 * counts.shape[0]
-    return (svd_start if is_short else random_start)(counts, n_topics, rng)
+    """Use the SVD unless both documents and words have enough counts to correct a random start."""
+    is_thin = counts.nnz < 30 * max(counts.shape)
+    return (svd_start if is_thin else random_start)(counts, n_topics, rng)
 
 
 STARTS = {"auto": auto_start, "svd": svd_start, "random": random_start}

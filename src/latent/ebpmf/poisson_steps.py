@@ -41,7 +41,8 @@ def log_likelihood_at_rates(counts: Counts, loadings: Array, factors: Array, rat
 
 def log_factorials(counts: Counts) -> float:
     """Return sum_ij log x_ij!, the part of the log-likelihood that no parameter changes."""
-    return float(gammaln(counts.data[counts.data != 1] + 1.0).sum())  # Most counts are 1.
+    values, repeats = np.unique(counts.data, return_counts=True)  # Counts take few values.
+    return float((repeats * gammaln(values + 1.0)).sum())
 
 
 @compile_loop
@@ -63,12 +64,12 @@ def em_update(counts: Counts, loadings: Array, factors: Array) -> Array:
 @compile_loop
 def maximise_loadings(totals: Array, factors: Array) -> Array:
     """The M-step: l_ik = sum_j z_ijk / sum_j f_jk, from `totals` (N, K) and `factors` (V, K)."""
-    topic_sums, loadings = np.maximum(column_sums(factors), FLOOR), np.empty(totals.shape)
-    if len(topic_sums) != totals.shape[1]:
+    scales, loadings = 1 / np.maximum(column_sums(factors), FLOOR), np.empty(totals.shape)
+    if len(scales) != totals.shape[1]:
         raise ValueError("The totals and the factors must have the same number of topics.")
     for i in range(len(totals)):
-        for k in range(len(topic_sums)):
-            loadings[i, k] = max(totals[i, k] / topic_sums[k], FLOOR)
+        for k in range(len(scales)):
+            loadings[i, k] = max(totals[i, k] * scales[k], FLOOR)
     return loadings
 
 

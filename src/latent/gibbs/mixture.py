@@ -11,8 +11,8 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 from tqdm import trange
 
-from latent.arrays import Array, Counts, Seed, as_counts, checked_counts
-from latent.blocks import map_blocks, threads_for_blocks
+from latent.arrays import Array, Counts, Seed, aligned_table, as_counts, checked_counts
+from latent.blocks import stack_blocks, threads_for_blocks
 from latent.checkpoints import CHECKPOINT_EVERY, Checkpoint, digest
 from latent.estimators import CountEstimator, check_choice, check_number, check_whole
 from latent.gibbs import steps
@@ -121,11 +121,11 @@ class MultinomialMixture(DensityMixin, CountEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         """Return the class probabilities (N, K) under `weights_` and `components_`."""
-        return self._map_log_scores(lambda log_scores: normalise(log_scores)[0], X)
+        return self._map_log_scores(lambda scores: normalise(scores, out=scores)[0], X)
 
     def score_samples(self, X: Any) -> Array:
         """Return the log-probability (N,) of each document's words, taken in a fixed order."""
-        return self._map_log_scores(lambda log_scores: normalise(log_scores)[1], X)
+        return self._map_log_scores(lambda scores: normalise(scores, out=scores)[1], X)
 
     def score(self, X: Any, y: None = None) -> float:
         """Return the mean of `score_samples`, by which a grid search compares settings."""
@@ -140,7 +140,7 @@ class MultinomialMixture(DensityMixin, CountEstimator):
         def on_block(rows: slice) -> Array:
             return step(steps.class_log_scores(counts, log_weights, log_components, rows))
 
-        return np.concatenate(map_blocks(on_block, product_blocks(counts, len(self.weights_))))
+        return stack_blocks(on_block, product_blocks(counts, len(self.weights_)))
 
     def _sweeps_after(self, n_made: int) -> Iterable[int]:
         progress = {"initial": n_made, "total": self.n_iter, "disable": not self.verbose}
@@ -151,7 +151,7 @@ class MultinomialMixture(DensityMixin, CountEstimator):
         self.components_ = steps.posterior_mean(totals, self.beta)
         # Kept, since K V logarithms cost far more than scoring a few documents.
         self._log_weights = np.log(self.weights_)
-        self._log_components = np.log(self.components_, order="F")
+        self._log_components = np.log(self.components_.T, out=aligned_table(*totals.T.shape)).T
         self.log_joint_, self.n_iter_ = np.array(trace), len(trace)
 
     def _check_settings(self) -> None:

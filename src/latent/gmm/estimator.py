@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from latent.arrays import Array, Seed, has_fitted_columns
-from latent.blocks import map_blocks
+from latent.blocks import map_blocks, stack_blocks
 from latent.estimators import check_choice, check_number, check_whole, warn_unless_converged
 from latent.gmm import diagonal, full, given
 from latent.gmm.em import climb, sweep
 from latent.gmm.mixture import Family, Mixture, as_matrices
 from latent.gmm.starts import classic_start, pooled_variances, scattered_means
-from latent.gmm.tables import origin_of, split, spread_of, tabulate
+from latent.gmm.tables import origin_of, point_blocks, spread_of, tabulate
 from latent.logspace import most_probable, normalise
 
 _FAMILIES: dict[str, Family] = {"diag": diagonal, "full": full}
@@ -108,8 +108,8 @@ class GaussianMixture(DensityMixin, BaseEstimator):
         origin = origin_of(X)
         # Each block returns its own moments, which must not outweigh its points.
         moment_rows = self.n_components * (1 + X.shape[1] if family is full else 2)
-        blocks = split(X, self.n_components, least_rows=moment_rows)
-        tables = map_blocks(lambda block: tabulate(block, origin), blocks)
+        blocks = point_blocks(X, self.n_components, least_rows=moment_rows)
+        tables = map_blocks(lambda rows: tabulate(X[rows], origin), blocks)
         spread = spread_of(tables)
         expect = partial(sweep, family, tables)
         maximise = partial(family.m_step, floor=self.variance_floor * spread)
@@ -136,11 +136,11 @@ class GaussianMixture(DensityMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> Array:
         """Return the responsibilities (N, K)."""
-        return self._map_log_joint(lambda log_joint: normalise(log_joint)[0], X)
+        return self._map_log_joint(lambda joints: normalise(joints, out=joints)[0], X)
 
     def score_samples(self, X: Any) -> Array:
         """Return the log density at each point (N,)."""
-        return self._map_log_joint(lambda log_joint: normalise(log_joint)[1], X)
+        return self._map_log_joint(lambda joints: normalise(joints, out=joints)[1], X)
 
     def score(self, X: Any, y: None = None) -> float:
         """Return the mean log-likelihood of the points."""
@@ -174,10 +174,10 @@ class GaussianMixture(DensityMixin, BaseEstimator):
         centred = Mixture(self.weights_, self.means_ - origin, self.covariances_)
         prepared = family.prepare(centred)
 
-        def on_block(block: Array) -> Array:
-            return step(family.log_joint(tabulate(block, origin), *prepared))
+        def on_block(rows: slice) -> Array:
+            return step(family.log_joint(tabulate(X[rows], origin), *prepared))
 
-        return np.concatenate(map_blocks(on_block, split(X, len(self.weights_))))
+        return stack_blocks(on_block, point_blocks(X, len(self.weights_)))
 
     def _starts(self, X: Array, origin: Array, spread: Array) -> Iterator[Mixture]:
         """Yield each start, about `origin`. What the user gave replaces what `init` would draw."""

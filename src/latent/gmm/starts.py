@@ -5,7 +5,7 @@ from sklearn.cluster import kmeans_plusplus
 
 from latent.arrays import Array
 from latent.blocks import map_blocks
-from latent.gmm.tables import split
+from latent.gmm.tables import point_blocks
 
 
 def classic_start(X: Array, n_components: int, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -33,9 +33,9 @@ def pooled_variances(X: Array, spread: Array, means: Array) -> Array:
     directions = means / spread
     half_lengths = 0.5 * (means * directions).sum(axis=1)
 
-    def squared_residuals(block: Array) -> Array:
-        residuals = block - means[(block @ directions.T - half_lengths).argmax(axis=1)]
+    def squared_residuals(rows: slice) -> Array:
+        residuals = X[rows] - means[(X[rows] @ directions.T - half_lengths).argmax(axis=1)]
         return np.einsum("nd,nd->d", residuals, residuals)
 
-    total = np.sum(map_blocks(squared_residuals, split(X, len(means))), axis=0)
+    total = np.sum(map_blocks(squared_residuals, point_blocks(X, len(means))), axis=0)
     return np.tile(total / len(X), (len(means), 1))

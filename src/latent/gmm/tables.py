@@ -15,10 +15,9 @@ from latent.gmm import diagonal
 BLOCK_SIZE = 2**17
 
 
-def split(X: Array, n_components: int, least_rows: int = 0) -> list[Array]:
-    """Return the points X (N, D) in blocks of rows, which may need to hold about `least_rows`."""
-    most_rows = max(BLOCK_SIZE // (X.shape[1] + n_components), 512, least_rows)
-    return [X[rows] for rows in row_blocks(len(X), most_rows)]
+def point_blocks(X: Array, n_components: int, least_rows: int = 0) -> list[slice]:
+    """Split the points X (N, D) into blocks of rows, which may need about `least_rows` each."""
+    return row_blocks(len(X), max(BLOCK_SIZE // (X.shape[1] + n_components), 512, least_rows))
 
 
 @njit(cache=True, nogil=True)

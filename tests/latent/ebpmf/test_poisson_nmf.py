@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from latent import PoissonNMF
 from latent.datasets.bag_of_words import load_kos
 from latent.datasets.downloads import find
+from latent.text.preparation import title_counts
 
 both_solvers = pytest.mark.parametrize("solver", ["em", "scd"])
 
@@ -127,15 +128,20 @@ def test_grid_search_over_a_pipeline_of_texts():
     assert search.best_params_ == {"poissonnmf__n_components": 2}
 
 
-def test_short_documents_end_higher_from_the_default_start_than_from_a_random_one():
+def few_long_documents():
     generator = np.random.default_rng(0)
-    topics = generator.dirichlet(np.full(300, 0.03), 8)
-    counts = generator.multinomial(4, topics[generator.integers(8, size=2000)])
+    topics = generator.dirichlet(np.full(3000, 0.1), 8)
+    return generator.multinomial(100, generator.dirichlet(np.full(8, 0.1), 80) @ topics)
+
+
+@pytest.mark.parametrize("corpus", [few_long_documents, lambda: title_counts(3000).counts])
+def test_thin_counts_end_higher_from_the_default_start_than_from_any_random_one(corpus):
+    counts = corpus()
     default, random = (
-        PoissonNMF(8, init=init, random_state=0).fit(counts).log_likelihood_[-1]
+        [PoissonNMF(8, init=init, random_state=s).fit(counts).log_likelihood_[-1] for s in range(3)]
         for init in ("auto", "random")
     )
-    assert default > random + 100
+    assert min(default) > max(random) + 100
 
 
 def test_stopping_early_warns():

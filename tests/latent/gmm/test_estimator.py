@@ -128,7 +128,7 @@ def test_blocks_and_threads_do_not_change_the_fit(kind, monkeypatch):
     X = two_moons(3000)[0]
     whole = fit(X, kind=kind, max_iter=5, tol=0)
     monkeypatch.setattr(tables, "BLOCK_SIZE", 1)
-    assert len(tables.split(X, 3)) > 2
+    assert len(tables.point_blocks(X, 3)) > 2
     results = []
     for threads in (1, 2):
         with threadpool_limits(threads):
@@ -235,7 +235,8 @@ def test_many_features_and_components_take_only_a_few_copies_of_the_points():
     model = GaussianMixture(40, max_iter=1, tol=0, **start)
     model.fit(X[:100])  # Compiling takes memory too.
     tracemalloc.start()
-    model.fit(X)
+    with threadpool_limits(1):
+        model.fit(X)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 6 * X.nbytes
+    assert peak < 4 * X.nbytes
