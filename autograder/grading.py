@@ -64,7 +64,8 @@ def require_current(course: Course, assignment: str) -> None:
     ]:
         raise CourseError(
             f"The grades of {len(outdated)} students, such as {outdated[0]}, are missing or out of "
-            f"date. Run `latent grade {assignment}` first."
+            f"date: their work, the assignment or the grader has changed. Run `latent grade "
+            f"{assignment}` first."
         )
 
 

@@ -16,9 +16,9 @@ from numba import uint64
 from latent.arrays import Array, Counts, aligned_table, unsigned
 from latent.blocks import map_blocks, sparse_row_blocks
 
-#: Compiles a loop over one row. NumPy would copy an (entries, K) array for each operation.
+#: Compiles a loop over the counts. NumPy would copy an (entries, K) array for each operation.
 #: Freedom to reorder a sum is what lets the processor add several of its terms at once,
-#: and inlining spares each row the bookkeeping of its slices.
+#: and inlining spares a call the bookkeeping of its arrays.
 compile_loop = numba.njit(
     cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy", forceinline=True
 )
@@ -41,7 +41,7 @@ def allocate(counts: Counts, loadings: Array, factors: Array) -> Allocation:
     `allocate(counts.T.tocsr(), factors, loadings)`. A count whose rate is 0 goes to no topic.
     """
     loadings, factors = as_weights(counts, loadings, factors)
-    totals, rates = aligned_table(*loadings.shape), np.empty(counts.nnz)
+    totals, rates = aligned_table(loadings.shape), np.empty(counts.nnz)
     for_each_block(_allocate_rows, counts, loadings, factors, totals, rates)
     return Allocation(totals, rates)
 

@@ -1,5 +1,6 @@
-"""The names of array types, and the one check that every model of counts makes."""
+"""The names of array types, the checks of counts, and the layouts that compiled loops prefer."""
 
+from math import prod
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
 #: The types that compiled loops read as they are. Any other becomes the first.
 _COUNT_TYPES = [np.float64, np.float32, np.int64, np.int32]
+_LINE_BYTES = 64
 
 
 def as_counts(estimator: BaseEstimator, X: Any, *, reset: bool, dtype: type = np.float64) -> Counts:
@@ -44,7 +46,7 @@ def has_fitted_columns(estimator: Any, X: Array | Counts) -> bool:
 
     scikit-learn's checks take longer than a small prediction, so a sound matrix is spared them.
     """
-    is_table = X.ndim == 2 and X.shape[0] > 0 and X.shape[1] == estimator.n_features_in_
+    is_table = X.shape[1:] == (getattr(estimator, "n_features_in_", None),) and X.shape[0] > 0
     return is_table and not hasattr(estimator, "feature_names_in_")
 
 
@@ -53,11 +55,11 @@ def unsigned(indices: Array) -> Array:
     return indices.view(f"u{indices.itemsize}")
 
 
-def aligned_table(n_rows: int, n_columns: int) -> Array:
-    """Return empty doubles that start at a cache line. Loops along short rows gain a tenth."""
-    memory = np.empty(n_rows * n_columns + 8)
-    start = -memory.ctypes.data % 64 // 8
-    return memory[start : start + n_rows * n_columns].reshape(n_rows, n_columns)
+def aligned_table(shape: tuple[int, ...], dtype: type = np.float64) -> Array:
+    """Return an empty table that starts at a cache line. Loops along short rows gain a tenth."""
+    memory: Array = np.empty(prod(shape) + _LINE_BYTES, dtype)
+    start = -memory.ctypes.data % _LINE_BYTES // memory.itemsize
+    return memory[start : start + prod(shape)].reshape(shape)
 
 
 def _is_sound(X: Any) -> bool:

@@ -65,10 +65,10 @@ def map_blocks(step: Callable[[Block], Result], blocks: Sequence[Block]) -> list
 
 
 def stack_blocks(step: Callable[[slice], Array], blocks: Sequence[slice]) -> Array:
-    """Return `np.concatenate(map_blocks(step, blocks))`, without holding the results twice."""
+    """Return the rows that `step` gives for all blocks, written in place and stored by column."""
     if len(blocks) == 1:
         return step(blocks[0])
-    sample = step(slice(0, 1))
+    sample = step(slice(0, 1))  # One row shows the shape and type.
     stacked = np.empty((blocks[-1].stop, *sample.shape[1:]), sample.dtype, order="F")
     map_blocks(lambda rows: np.copyto(stacked[rows], step(rows)), blocks)
     return stacked

@@ -17,12 +17,21 @@ BLOCK_NUMBERS = 200_000
 
 def multiply(counts: Counts, table: Array, rows: slice = slice(None)) -> Array:
     """Return `counts[rows] @ table` for counts (N, V) and floats (V, K), as such floats."""
-    if counts.shape[1] != len(table):
-        raise ValueError(f"The counts have {counts.shape[1]} words, but the model {len(table)}.")
-    counts = counts.tocsr() if sparse.issparse(counts) else sparse.csr_array(counts)
+    if getattr(counts, "format", None) != "csr":
+        counts = sparse.csr_array(counts)
+    if counts.shape[1:] != (len(table),):
+        raise ValueError(f"The counts have shape {counts.shape}, not (N, {len(table)}).")
     first, stop, _ = rows.indices(counts.shape[0])
     entries = counts.indptr[first : stop + 1], unsigned(counts.indices), counts.data
-    return _multiply_rows(*entries, np.ascontiguousarray(table))
+    return _multiply_rows(*entries, np.ascontiguousarray(table, np.result_type(table, np.float32)))
+
+
+def own_words(counts: Counts, table: Array) -> tuple[Counts, Array]:
+    """Return counts and a table with the same product, without most rows that no count needs."""
+    if counts.nnz > len(table) // 4:
+        return counts, table
+    entries = counts.data, np.arange(counts.nnz), counts.indptr
+    return sparse.csr_array(entries, shape=(counts.shape[0], counts.nnz)), table[counts.indices]
 
 
 def product_blocks(counts: Counts, n_columns: int) -> list[slice]:

@@ -29,7 +29,7 @@ def test_an_impossible_word_spoils_only_the_documents_that_hold_it():
 
 
 def test_a_table_of_other_words_is_refused():
-    with pytest.raises(ValueError, match="3 words, but the model 2"):
+    with pytest.raises(ValueError, match=r"shape \(1, 3\), not \(N, 2\)"):
         products.multiply(sparse.csr_array(np.ones((1, 3))), np.ones((2, 5)))
 
 
@@ -38,3 +38,11 @@ def test_blocks_cover_empty_documents_too_and_bound_their_results():
     blocks = products.product_blocks(counts, 50)
     assert sum(rows.stop - rows.start for rows in blocks) == 100_000
     assert max(rows.stop - rows.start for rows in blocks) * 50 <= products.BLOCK_NUMBERS
+
+
+@pytest.mark.parametrize("words", [[], [7], [7, 2, 30], range(40)])
+def test_leaving_out_unused_words_keeps_the_product(words):
+    dense, table = np.zeros((3, 40)), np.arange(80).reshape(40, 2)
+    dense[1, list(words)] = 1.5
+    product = products.multiply(*products.own_words(sparse.csr_array(dense), table))
+    np.testing.assert_array_equal(product, dense @ table)

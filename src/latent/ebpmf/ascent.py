@@ -68,6 +68,7 @@ def update_side(
 
     def solve(topics: Array) -> tuple[float, Array]:
         problems = totals.T[topics], exposures[topics, None] * side.background
+        # Column t of `used` (M, T) lists the components on which topic t has weight.
         used = weights[topics].nonzero()[1].reshape(len(topics), -1).T
         table = steps.log_integrals(*problems, shapes[used])
         responsibilities, log_integral = steps.component_posteriors(table, weights[topics, used])
@@ -102,6 +103,7 @@ def _best_weights(side: Side, totals: Array, exposures: Array, shapes: Array) ->
 def _topic_groups(weights: Array, n_rows: int) -> list[Array]:
     """Group the topics whose priors use equally many components: their tables can be stacked."""
     n_used = np.count_nonzero(weights, axis=1)
+    # The costliest come first, so that the threads finish together.
     alike = (np.flatnonzero(n_used == n) for n in np.unique(n_used)[::-1])
     most = _BLOCK_ENTRIES // n_rows
     return [topics[block] for topics in alike for block in row_blocks(len(topics), most)]

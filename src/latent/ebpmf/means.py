@@ -81,4 +81,4 @@ def divergence(
     product; `log_integral` is the mixture's log-likelihood computed from `log_integrals`.
     counts, exposures, means, mean_logs (N,) -> scalar
     """
-    return float(np.vdot(counts, mean_logs) - np.vdot(exposures, means) - log_integral)
+    return float(np.vdot(counts, mean_logs)) - float(np.vdot(exposures, means)) - log_integral

@@ -28,8 +28,11 @@ def collapsed_sweep(
     proportional to (m_k + alpha) prod_j (t_kj + beta)^(x_ij) / (t_k + V beta)^(n_i).
     """
     sizes, totals = class_totals(counts, classes, n_components)
-    # A logarithm costs many multiplications. This many factors cannot underflow or overflow.
-    run = int(300 / max(-log10(beta), log10(totals.sum() + beta + 10)))
+    if len(uniforms) != len(classes):
+        raise ValueError(f"Give a uniform number for each of the {len(classes)} documents.")
+    # A logarithm costs many multiplications. Each factor lies between beta and beta plus all the
+    # tokens, so a product of `run` factors stays between 1e-300 and 1e300.
+    run = int(300 / max(-log10(beta), log10(beta + totals.sum()), 1))
     rows = counts.indptr, unsigned(counts.indices), counts.data
     classes = classes.astype(np.intp)
     _redraw(*rows, classes, sizes, totals.T.copy(), float(alpha), float(beta), run, uniforms)

@@ -43,11 +43,11 @@ def _try_once(shapes: Array, rng: np.random.Generator) -> Array:
 @njit(cache=True, nogil=True, error_model="numpy")
 def _accept(
     shapes: Array, scales: Array, normals: Array, steps: Array,
-    log_scales: Array, log_bases: Array, log_uniforms: Array,
+    log_scales: Array, log1p_steps: Array, log_uniforms: Array,
 ) -> Array:  # fmt: skip
     draws, three = np.empty_like(shapes), float32(3)  # A plain 3 would make Numba use doubles.
     for i in range(len(shapes)):
-        step, log_cube = steps[i], three * log_bases[i]
+        step, log_cube = steps[i], three * log1p_steps[i]
         cube_less_one = step * (three + step * (three + step))
         log_acceptance = normals[i] ** 2 / float32(2) + scales[i] * (log_cube - cube_less_one)
         # Accept if U < acceptance. Then U / acceptance is again uniform, and is used once more.

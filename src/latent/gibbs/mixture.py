@@ -19,7 +19,7 @@ from latent.gibbs import steps
 from latent.gibbs.chain import Chain
 from latent.gibbs.starts import tempered_start
 from latent.logspace import most_probable, normalise
-from latent.products import product_blocks
+from latent.products import own_words, product_blocks
 
 #: Sweeps hold counts as float32, which has every whole number up to this.
 LARGEST_COUNT = 2**24
@@ -134,8 +134,9 @@ class MultinomialMixture(DensityMixin, CountEstimator):
     def _map_log_scores(self, step: Callable[[Array], Array], X: Any, dtype: type = float) -> Array:
         check_is_fitted(self)
         counts = checked_counts(self, X, reset=False)
-        log_weights: Array = self._log_weights.astype(dtype, copy=False)
-        log_components: Array = self._log_components.astype(dtype, copy=False)
+        counts, components = own_words(counts, np.asarray(self.components_).T)
+        log_components = np.log(components, out=aligned_table(components.shape, dtype)).T
+        log_weights: Array = np.log(self.weights_).astype(dtype)
 
         def on_block(rows: slice) -> Array:
             return step(steps.class_log_scores(counts, log_weights, log_components, rows))
@@ -148,10 +149,8 @@ class MultinomialMixture(DensityMixin, CountEstimator):
 
     def _publish(self, sizes: Array, totals: Array, trace: list[float]) -> None:
         self.weights_ = steps.posterior_mean(sizes, self.alpha)
-        self.components_ = steps.posterior_mean(totals, self.beta)
-        # Kept, since K V logarithms cost far more than scoring a few documents.
-        self._log_weights = np.log(self.weights_)
-        self._log_components = np.log(self.components_.T, out=aligned_table(*totals.T.shape)).T
+        # Column order puts a word's K numbers side by side, which is how the scores read them.
+        self.components_ = np.asfortranarray(steps.posterior_mean(totals, self.beta))
         self.log_joint_, self.n_iter_ = np.array(trace), len(trace)
 
     def _check_settings(self) -> None:

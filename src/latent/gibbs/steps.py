@@ -30,6 +30,8 @@ def class_log_scores(
     counts (N, V), log_weights (K,), log_components (K, V) -> (N, K), or only its `rows`. The sum
     has the precision of `log_components`: float32 in the sampler, which is quicker.
     """
+    if np.ndim(counts) == 1:  # One document.
+        return class_log_scores(np.reshape(counts, (1, -1)), log_weights, log_components)[0]
     # Stored by column: the steps that follow reduce over k, and NumPy is slow along short rows.
     return np.add(multiply(counts, log_components.T, rows), log_weights, order="F")
 
@@ -45,7 +47,7 @@ def chain_seed(random_state: Seed) -> int:
 
 def document_uniforms(seed: int, sweep: int, documents: Array) -> Array:
     """Return a uniform number in [0, 1) for each index in `documents` (N,) -> (N,)."""
-    return uniforms_at(_sweep_key(seed, sweep), np.asarray(documents))
+    return uniforms_at(_sweep_key(seed, sweep), np.ravel(documents)).reshape(np.shape(documents))
 
 
 def random_classes(seed: int, documents: Array, n_components: int) -> Array:
@@ -55,12 +57,16 @@ def random_classes(seed: int, documents: Array, n_components: int) -> Array:
 
 def draw_classes(log_scores: Array, uniforms: Array) -> Array:
     """Draw c_i with probabilities proportional to exp(log_scores): (N, K), (N,) -> (N,)."""
-    return choose(np.exp(log_scores - log_scores.max(axis=1, keepdims=True)), uniforms)
+    log_scores, uniforms = np.atleast_2d(log_scores), np.atleast_1d(uniforms)
+    odds = np.exp(log_scores - log_scores.max(axis=1, keepdims=True))
+    if len(odds) == 1:  # Several draws from the same scores.
+        odds = odds.repeat(len(uniforms), axis=0)
+    return choose(odds, uniforms)
 
 
 def class_totals(counts: Counts, classes: Array, n_components: int) -> tuple[Array, Array]:
     """Count each class's documents and words: counts (N, V), classes (N,) -> (K,), (K, V)."""
-    n_documents, n_words = counts.shape
+    classes, (n_documents, n_words) = np.asarray(classes), counts.shape
     if len(classes) != n_documents or ((classes < 0) | (classes >= n_components)).any():
         raise ValueError(
             f"Give a class from 0 to {n_components - 1} for each of the {n_documents} documents."
@@ -81,7 +87,9 @@ def add_documents(
     """Add documents to the result of `class_totals` in place, or with `sign=-1` take them out.
 
     Of counts (N, V) and classes (N,), only the rows in `documents` are added, if that is given.
+    No total falls below zero.
     """
+    classes = np.asarray(classes)
     documents = np.arange(counts.shape[0]) if documents is None else documents
     np.add.at(sizes, classes[documents], sign)
     entries = counts.indptr, unsigned(counts.indices), counts.data

@@ -18,6 +18,7 @@ def uniforms_at(key: np.uint64, places: Array) -> Array:
 @njit(cache=True, nogil=True)
 def choose(odds: Array, uniforms: Array) -> Array:
     """Return for each row of `odds` (N, K) the first k at which its running share passes u_i."""
+    # Column by column, so that the processor takes several rows at once.
     n_rows, n_choices = odds.shape
     totals = np.zeros(n_rows, odds.dtype)
     for k in range(n_choices):

@@ -106,9 +106,8 @@ class GaussianMixture(DensityMixin, BaseEstimator):
             )
         family = _FAMILIES[self.covariance_type]
         origin = origin_of(X)
-        # Each block returns its own moments, which must not outweigh its points.
-        moment_rows = self.n_components * (1 + X.shape[1] if family is full else 2)
-        blocks = point_blocks(X, self.n_components, least_rows=moment_rows)
+        n_moments = self.n_components * (1 + X.shape[1]) * (1 + X.shape[1] if family is full else 2)
+        blocks = point_blocks(X, self.n_components, n_moments)
         tables = map_blocks(lambda rows: tabulate(X[rows], origin), blocks)
         spread = spread_of(tables)
         expect = partial(sweep, family, tables)

@@ -50,6 +50,9 @@ def _subtract_squares(log_joints: Array, whitened: Array) -> None:
 
 def moments(table: Array, responsibilities: Array) -> Array:
     """Return the sums (K, 1 + D, 1 + D) of r_ik (1, x_i) (1, x_i)' over points, for r (N, K)."""
+    table, responsibilities = np.asarray(table), np.asarray(responsibilities)
+    if len(table) != len(responsibilities):
+        raise ValueError(f"{len(table)} points need as many rows of responsibilities.")
     # With sqrt(r) on both sides NumPy sees a symmetric product, and computes half of it.
     # For a result this small, `dot` lets other threads run meanwhile and `@` does not.
     weighted = (_weigh_points(table, shares) for shares in responsibilities.T)
@@ -60,23 +63,24 @@ def moments(table: Array, responsibilities: Array) -> Array:
 def _weigh_points(table: Array, shares: Array) -> Array:
     """Return a column sqrt(r_i) (1, x_i) for each point that matters, given r (N,)."""
     # With many features, most points lie too far from a component to alter a digit of its sums.
-    near = _places_above(shares, 1e-20 * shares.sum() / len(shares))
+    near = _places_above(shares, 1e-20 * shares.sum() / max(len(shares), 1))
+    # Reading in order is quicker, so picking those out pays only when they are few.
     is_few = 2 * len(near) < len(shares)
     roots = np.sqrt(shares[near]) if is_few else np.sqrt(shares)
     columns = np.empty((table.shape[1], len(roots)))
     for d in range(len(columns)):
         for i in range(len(roots)):
-            columns[d, i] = roots[i] * table[near[i] if is_few else np.uint32(i), d]
+            columns[d, i] = roots[i] * (table[near[i], d] if is_few else table[i, d])
     return columns
 
 
 @njit(cache=True)
 def _places_above(values: Array, least: float) -> Array:
-    """Return `flatnonzero(values > least)`, without a branch that the processor must guess."""
+    """Return where values exceed `least` or are NaN, with no branch for the processor to guess."""
     places, n_found = np.empty(len(values), np.uint32), 0
     for i in range(len(values)):
         places[n_found] = i
-        n_found += values[i] > least
+        n_found += not values[i] <= least
     return places[:n_found]
 
 

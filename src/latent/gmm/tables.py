@@ -15,9 +15,11 @@ from latent.gmm import diagonal
 BLOCK_SIZE = 2**17
 
 
-def point_blocks(X: Array, n_components: int, least_rows: int = 0) -> list[slice]:
-    """Split the points X (N, D) into blocks of rows, which may need about `least_rows` each."""
-    return row_blocks(len(X), max(BLOCK_SIZE // (X.shape[1] + n_components), 512, least_rows))
+def point_blocks(X: Array, n_components: int, n_results: int = 0) -> list[slice]:
+    """Split the points X (N, D) into blocks of rows, each of which yields `n_results` numbers."""
+    # The results of all blocks are held at once, so they must not outweigh their blocks.
+    size = max(BLOCK_SIZE, n_results)
+    return row_blocks(len(X), max(size // (X.shape[1] + n_components), 512))
 
 
 @njit(cache=True, nogil=True)

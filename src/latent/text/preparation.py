@@ -87,6 +87,8 @@ def count_stems(prepared: Collection[str], n_words: int = 1000) -> tuple[Counts,
 
     The result is `CountVectorizer`'s with the `min_df` that `choose_min_df` finds.
     """
+    if isinstance(prepared, str):
+        raise ValueError("count_stems takes a list of prepared titles, not one string.")
     lines = (" ".join(title.split()).encode().translate(_NO_CONTROLS) for title in prepared)
     counts, stems = tally(lines)
     if not stems:

@@ -181,3 +181,12 @@ def test_the_progress_bar_shows_only_when_asked(capsys):
     assert capsys.readouterr().err == ""
     model(verbose=True).fit(SHORT)
     assert "25/25" in capsys.readouterr().err
+
+
+def test_predictions_follow_the_attributes_when_a_user_sets_or_edits_them():
+    fitted, built = model().fit(SHORT), MultinomialMixture()
+    before = fitted.predict_proba(SHORT)
+    built.weights_, built.components_ = fitted.weights_.copy(), fitted.components_.copy()
+    np.testing.assert_array_equal(built.predict_proba(sparse.csr_array(SHORT)), before)
+    fitted.weights_[:], fitted.components_[:] = built.weights_[::-1], built.components_[::-1]
+    np.testing.assert_allclose(fitted.predict_proba(SHORT), before[:, ::-1])

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -153,3 +154,20 @@ def test_a_collapsed_sweep_draws_from_ratios_of_the_joint(words, scale, copies, 
             joints.append(steps.log_joint(*steps.class_totals(counts, classes, 3), 0.7, beta))
         classes[i] = np.searchsorted(special.softmax(joints).cumsum(), uniform)
     np.testing.assert_array_equal(found, classes)
+
+
+def test_steps_take_lists_series_and_single_documents():
+    words, logs = np.array([[1, 0, 2], [0, 3, 1]]), np.log([[0.2, 0.3, 0.5], [0.6, 0.3, 0.1]])
+    counts, expected = sparse.csr_array(words), words @ logs.T + logs[0, :2]
+    for document in (words[1], words[1].tolist(), counts[1]):
+        np.testing.assert_allclose(steps.class_log_scores(document, logs[0, :2], logs), expected[1])
+    _, totals = steps.class_totals(counts, pd.Series([1, 0], index=[5, 9]), 2)
+    np.testing.assert_array_equal(totals, words[::-1])
+    assert steps.draw_classes(logs[:1], [0.1, 0.4, 0.9]).tolist() == [0, 1, 2]
+    assert steps.draw_classes(pd.DataFrame(logs), [0.55, 0.55]).tolist() == [2, 0]
+    assert steps.document_uniforms(0, 1, 4) == steps.document_uniforms(0, 1, np.arange(5))[4]
+
+
+def test_a_collapsed_sweep_refuses_too_few_uniforms():
+    with pytest.raises(ValueError, match="each of the 2 documents"):
+        collapsed_sweep(sparse.csr_array(np.ones((2, 3))), np.zeros(2, int), 2, 1, 1, np.zeros(1))

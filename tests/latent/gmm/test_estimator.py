@@ -229,10 +229,11 @@ def test_reaches_the_known_optima(init, name, n_components, optimum, nmi):
         assert score == pytest.approx(nmi, abs=1e-3)
 
 
-def test_many_features_and_components_take_only_a_few_copies_of_the_points():
-    X = np.random.default_rng(0).normal(size=(20_000, 100))
-    start = {"means_init": X[:40], "variances_init": np.ones((40, 100))}
-    model = GaussianMixture(40, max_iter=1, tol=0, **start)
+@pytest.mark.parametrize(("n_features", "n_components"), [(100, 40), (10, 100)])
+def test_a_fit_takes_only_a_few_copies_of_the_points(n_features, n_components):
+    X = np.random.default_rng(0).normal(size=(2_000_000 // n_features, n_features))
+    start = {"means_init": X[:n_components], "variances_init": np.ones(X[:n_components].shape)}
+    model = GaussianMixture(n_components, max_iter=1, tol=0, **start)
     model.fit(X[:100])  # Compiling takes memory too.
     tracemalloc.start()
     with threadpool_limits(1):

@@ -82,3 +82,11 @@ def test_pooled_variances_are_about_the_nearest_mean():
 def test_a_constant_column_borrows_its_spread():
     X = np.column_stack([np.arange(7.0) + 1e9, np.full(7, 0.1)])
     assert_allclose(spread_of([tabulate(X, origin_of(X))]), [4, 4])
+
+
+def test_full_moments_neither_hide_nor_read_past_faulty_responsibilities():
+    table = np.ones((4, 2))
+    assert np.isnan(full.moments(table, np.array([[1], [np.nan], [0], [0]]))).all()
+    assert not full.moments(table[:0], np.ones((0, 3))).any()
+    with pytest.raises(ValueError, match="4 points need as many rows"):
+        full.moments(table, np.ones((5, 1)))
