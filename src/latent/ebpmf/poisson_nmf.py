@@ -23,7 +23,7 @@ def _em_iterations(counts: Counts, loadings: Array, factors: Array) -> Iteration
     by_word = counts.T.tocsr()
     allocation = allocate(counts, loadings, factors)
     while True:
-        loadings = steps.maximise_loadings(allocation.totals, factors)
+        loadings = steps.maximise_loadings(allocation.totals, factors, allocation.totals)
         factors = steps.em_update(by_word, factors, loadings)
         # The next E-step finds the rates that this iteration's log-likelihood needs.
         allocation = allocate(counts, loadings, factors)

@@ -58,14 +58,19 @@ def column_sums(weights: Array) -> Array:
 
 def em_update(counts: Counts, loadings: Array, factors: Array) -> Array:
     """Return the loadings (N, K) after one of Lee and Seung's updates: an E-step and an M-step."""
-    return maximise_loadings(allocate(counts, loadings, factors).totals, factors)
+    totals = allocate(counts, loadings, factors).totals
+    return maximise_loadings(totals, factors, totals)
 
 
 @compile_loop
-def maximise_loadings(totals: Array, factors: Array) -> Array:
-    """The M-step: l_ik = sum_j z_ijk / sum_j f_jk, from `totals` (N, K) and `factors` (V, K)."""
-    scales, loadings = 1 / np.maximum(column_sums(factors), FLOOR), np.empty(totals.shape)
-    if len(scales) != totals.shape[1]:
+def maximise_loadings(totals: Array, factors: Array, out: Array | None = None) -> Array:
+    """The M-step: l_ik = sum_j z_ijk / sum_j f_jk, from `totals` (N, K) and `factors` (V, K).
+
+    The result is written to `out` if that is given, which may be `totals` itself.
+    """
+    scales = 1 / np.maximum(column_sums(factors), FLOOR)
+    loadings = np.empty(totals.shape) if out is None else out
+    if loadings.shape != (len(totals), len(scales)) or loadings.shape != totals.shape:
         raise ValueError("The totals and the factors must have the same number of topics.")
     for i in range(len(totals)):
         for k in range(len(scales)):
