@@ -1,8 +1,11 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import sparse
 
-from latent import checkpoints
+from latent import EBPMF, MultinomialMixture, checkpoints
 from latent.checkpoints import Checkpoint
 
 COUNTS = sparse.csr_array([[1, 0, 2], [0, 3, 0]])
@@ -74,3 +77,29 @@ def test_a_failed_save_leaves_the_previous_state_and_no_litter(path, monkeypatch
         checkpoint.save(sweep=20)
     assert checkpoint.load()["sweep"] == 10
     assert list(path.parent.iterdir()) == [path]
+
+
+def released_checkpoint(estimator, folder):
+    """Return a copy of what release 0.1.0 saved after ten iterations, its arrays and its counts."""
+    saved = Path(__file__).with_name("checkpoints_1") / f"{estimator.__name__}.npz"
+    with np.load(saved) as arrays:
+        return shutil.copy(saved, folder), dict(arrays), np.arange(96).reshape(12, 8) * 7 % 5
+
+
+def test_a_chain_of_version_1_opens_whole_and_goes_on(tmp_path):
+    path, saved, counts = released_checkpoint(MultinomialMixture, tmp_path)
+    model = MultinomialMixture(3, n_iter=10, random_state=0, checkpoint=path).fit(counts)
+    np.testing.assert_array_equal(model.labels_, saved["classes"])
+    trace = model.set_params(n_iter=15).fit(counts).log_joint_
+    assert len(trace) == 15
+    np.testing.assert_array_equal(trace[:10], saved["log_joint"])
+
+
+def test_a_factorisation_of_version_1_opens_whole_and_climbs_on(tmp_path):
+    path, saved, counts = released_checkpoint(EBPMF, tmp_path)
+    model = EBPMF(2, max_iter=10, tol=0, random_state=0, checkpoint=path).fit(counts)
+    np.testing.assert_array_equal(model.factor_means_, saved["word_means"])
+    trace = model.set_params(max_iter=15).fit(counts).elbo_
+    np.testing.assert_array_equal(trace[:10], saved["elbo"])
+    assert len(trace) == 15
+    assert np.diff(trace[9:]).min() > -1e-9
