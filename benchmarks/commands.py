@@ -19,12 +19,34 @@ from benchmarks.comparison import Comparison, Side
 from benchmarks.grading import command, new_class, ours, run, scratch_folder
 
 Sides = tuple[Side, Side | None]
+ESTIMATORS = [
+    "GaussianMixture",
+    "MultinomialMixture",
+    "LatentDirichletAllocation",
+    "PoissonNMF",
+    "EBPMF",
+]
 
 
 def importing(ours: str, theirs: str) -> Sides:
     folder = Course(scratch_folder())
     peer = replace(command(folder, "python", "-c", theirs), name="scikit-learn")
     return command(folder, "python", "-c", ours), peer
+
+
+def first_fit(estimator: str) -> Sides:
+    """A script that imports and fits: with nothing compiled yet, and on any later run."""
+    folder = Course(scratch_folder())
+    script = (
+        "import os, tempfile; os.environ['NUMBA_CACHE_DIR'] = {cache}\n"
+        "import latent, numpy as np\n"
+        "X = np.random.default_rng(0).poisson(0.5, (300, 40))\n"
+        f"latent.{estimator}(3, random_state=0).fit(X).score(X)"
+    )
+    first, later = (script.format(cache=cache) for cache in ("tempfile.mkdtemp(dir='.')", "'kept'"))
+    run(folder.root, "python", "-c", later)
+    peer = replace(command(folder, "python", "-c", later), name="a later run")
+    return command(folder, "python", "-c", first), peer
 
 
 @functools.cache
@@ -103,6 +125,10 @@ def comparisons() -> list[Comparison]:
         ),
         Comparison("`import latent`", lambda: importing("import latent", "import sklearn")),
         Comparison("Importing `GaussianMixture`", lambda: importing(*gaussian)),
+        *(
+            Comparison(f"First script with `{name}`", functools.partial(first_fit, name))
+            for name in ESTIMATORS
+        ),
         Comparison("The book, from nothing", lambda: book(from_nothing), budget=180),
         Comparison(
             "The book, after an edit to a chapter's code", lambda: book(edit_a_chapter), budget=30

@@ -155,9 +155,10 @@ def prediction(method: str, name: str, n_components: int) -> Sides:
 
     from latent import MultinomialMixture
 
-    counts, _ = corpus(name)
+    counts, _ = corpus("19,997 posts" if name == "1 post" else name)
     ours = MultinomialMixture(n_components, n_iter=0, init="random", random_state=0).fit(counts)
     peer = MultinomialNB(alpha=0.1).fit(counts, ours.labels_)
+    counts = counts[:1] if name == "1 post" else counts
     return (
         Side("latent", partial(getattr(ours, method), counts)),
         Side("scikit-learn MultinomialNB", partial(getattr(peer, method), counts)),
@@ -208,7 +209,7 @@ def comparisons() -> list[Comparison]:
         ("2,000 posts", 20, 200, "dense"),
         ("200 posts", 5, 200, "sparse"),
     ]
-    predictions = [("200 posts", 5), ("19,997 posts", 20), ("19,997 posts", 100)]
+    predictions = [("1 post", 20), ("200 posts", 5), ("19,997 posts", 20), ("19,997 posts", 100)]
     predictions += [("199,970 posts", 20), ("92,147 titles", 30)]
     return [
         *(
