@@ -33,19 +33,19 @@ def collapsed_sweep(
     # A logarithm costs many multiplications. Each factor lies between beta and beta plus all the
     # tokens, so a product of `run` factors stays between 1e-300 and 1e300.
     run = int(300 / max(-log10(beta), log10(beta + totals.sum()), 1))
-    rows = counts.indptr, unsigned(counts.indices), counts.data
-    classes = classes.astype(np.intp)
-    _redraw(*rows, classes, sizes, totals.T.copy(), float(alpha), float(beta), run, uniforms)
+    rows, classes = (counts.indptr, unsigned(counts.indices), counts.data), classes.astype(np.intp)
+    state = classes, sizes, totals.T.copy(), totals.sum(axis=1)
+    _redraw(*rows, *state, float(alpha), float(beta), run, uniforms)
     return classes
 
 
 @njit(cache=True, nogil=True)
 def _redraw(
-    indptr: Array, indices: Array, data: Array, classes: Array, sizes: Array, totals: Array,
+    indptr: Array, indices: Array, data: Array,
+    classes: Array, sizes: Array, totals: Array, class_lengths: Array,
     alpha: float, beta: float, run: int, uniforms: Array,
 ) -> None:  # fmt: skip
     n_words, n_components = totals.shape
-    class_lengths = totals.sum(axis=0)
     scores = np.empty(n_components)
     for i in range(len(classes)):
         words, repeats = indices[indptr[i] : indptr[i + 1]], data[indptr[i] : indptr[i + 1]]
@@ -95,8 +95,13 @@ def _add_logs(scores: Array, product: Array) -> None:
 @njit(cache=True)
 def _draw(scores: Array, uniform: float) -> int:
     """Draw one class from its log scores (K,), which are overwritten."""
-    largest, cumulative = scores.max(), 0.0
+    largest, cumulative = -np.inf, 0.0
+    for score in scores:  # Numba takes a second to compile its own `max` and `searchsorted`.
+        largest = max(largest, score)
     for k in range(len(scores)):
         cumulative += exp(scores[k] - largest)
         scores[k] = cumulative
-    return int(np.searchsorted(scores, uniform * cumulative, side="right"))
+    choice = 0
+    for k in range(len(scores) - 1):
+        choice += scores[k] <= uniform * cumulative
+    return choice

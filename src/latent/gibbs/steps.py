@@ -94,7 +94,8 @@ def add_documents(
     np.add.at(sizes, classes[documents], sign)
     entries = counts.indptr, unsigned(counts.indices), counts.data
     add_to_classes = partial(tallies.add_rows, totals, *entries, classes, sign, documents)
-    map_blocks(add_to_classes, _class_blocks(totals))
+    is_few = len(documents) < 1000  # Not worth waking another thread for.
+    map_blocks(add_to_classes, [slice(0, len(totals))] if is_few else _class_blocks(totals))
 
 
 def draw_log_dirichlet(concentration: Array, rng: np.random.Generator) -> Array:

@@ -50,7 +50,7 @@ def log_evidence(totals: Array, prior: float) -> float:
     for row in totals:
         length = 0.0
         for total in row:
-            whole = int(total) if 0 <= total < _TABLE_SIZE else 0
+            whole = np.uint32(total if 0 <= total < _TABLE_SIZE else 0.0)
             evidence += table[whole] if whole == total else log_rising(prior, total)
             length += total
         evidence -= log_rising(len(row) * prior, length)

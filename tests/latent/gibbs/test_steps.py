@@ -115,11 +115,11 @@ def test_the_evidence_is_a_ratio_of_gamma_functions(words, scale, prior):
 @quick
 @given(corpora, st.data())
 def test_moving_documents_gives_the_totals_of_their_new_classes(words, data):
-    counts, labellings = (
-        sparse.csr_array(words),
-        arrays(int, len(words), elements=st.integers(0, 3)),
-    )
-    before, after = data.draw(labellings), data.draw(labellings)
+    labellings = arrays(int, len(words), elements=st.integers(0, 3))
+    copies = data.draw(st.sampled_from([1, 1000]))  # Many documents are shared among threads.
+    before, after = (data.draw(labellings).repeat(copies) for _ in range(2))
+    words = words.repeat(copies, axis=0)
+    counts = sparse.csr_array(words)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(steps, "BLOCK_CELLS", 6)
         sizes, totals = steps.class_totals(counts, before, 4)
