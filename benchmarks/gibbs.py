@@ -146,8 +146,8 @@ def whole_fit(name: str, n_components: int) -> Sides:
     return default_fit(name, n_components), Side("plain SciPy sampler", run, nmi(categories))
 
 
-def second_core() -> Sides:
-    return default_fit("19,997 posts", 20, threads=2), default_fit("19,997 posts", 20)
+def second_core(name: str) -> Sides:
+    return default_fit(name, 20, threads=2), default_fit(name, 20)
 
 
 def prediction(method: str, name: str, n_components: int) -> Sides:
@@ -232,7 +232,10 @@ def comparisons() -> list[Comparison]:
         Comparison("Gibbs draw of 20 x 20,000 parameters", against_numpy_gamma),
         Comparison("Gibbs default fit, 19,997 posts", partial(whole_fit, "19,997 posts", 20)),
         Comparison("Gibbs default fit, 92,147 titles", partial(whole_fit, "92,147 titles", 30)),
-        Comparison("Gibbs default fit on two threads, 19,997 posts", second_core, target=1.6),
+        *(
+            Comparison(f"Gibbs default fit on two threads, {name}", partial(second_core, name), 1.6)
+            for name in ("19,997 posts", "199,970 posts")
+        ),
         *(
             Comparison(
                 f"MultinomialMixture.{method}, {name}, K = {k}",
