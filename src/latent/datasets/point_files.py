@@ -83,9 +83,11 @@ def _parse(
         return None
     if table.shape[1] != width:
         return None
-    X, labels = np.column_stack([table[column] for column in features]), table[width - 1].to_numpy()
+    X = np.column_stack([table[column].to_numpy() for column in features])
+    labels = table[width - 1].to_numpy()
     # A short line leaves an empty label, and a stray quotation mark swallows line ends.
-    is_whole = all(re.fullmatch(r".*[^\s;|,]", str(name)) for name in pd.unique(labels))
+    names = () if labels.dtype.kind == "i" else pd.unique(labels)
+    is_whole = all(re.fullmatch(r".*[^\s;|,]", str(name)) for name in names)
     return (X, labels) if is_whole and np.isfinite(X).all() else None
 
 
