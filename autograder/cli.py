@@ -34,8 +34,8 @@ class Commands(click.Group):
 @click.version_option(package_name="latent-course")
 def main() -> None:
     """Build, release and grade the course in the current folder."""
-    # A short command would spend a quarter of its time searching the libraries for garbage, as they load
-    # and again at the exit.
+    # A short command would spend a quarter of its time searching the libraries for garbage, as
+    # they load and again at the exit.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
 

@@ -91,6 +91,7 @@ def _allocate_rows(
     first: int, stop: int, indptr: Array, words: Array, counts: Array,
     loadings: Array, factors: Array, totals: Array, rates: Array,
 ) -> None:  # fmt: skip
+    """Total l_ik sum_j (x_ij / rate_ij) f_jk for the rows from `first` to `stop`."""
     n_topics, one = loadings.shape[1], uint64(1)  # A plain 1 would give the indices a sign.
     for i in range(uint64(first), uint64(stop)):
         for k in range(n_topics):
@@ -111,12 +112,14 @@ def _allocate_rows(
                 rate_c += loadings[i, k] * f_c[k]
                 rate_d += loadings[i, k] * f_d[k]
             rates[a], rates[b], rates[c], rates[d] = rate_a, rate_b, rate_c, rate_d
-            by_a = counts[a] / rate_a if rate_a > 0 else 0.0
-            by_b = counts[b] / rate_b if rate_b > 0 and b > a else 0.0
-            by_c = counts[c] / rate_c if rate_c > 0 and c > b else 0.0
-            by_d = counts[d] / rate_d if rate_d > 0 and d > c else 0.0
+            ratio_a = counts[a] / rate_a if rate_a > 0 else 0.0
+            ratio_b = counts[b] / rate_b if rate_b > 0 and b > a else 0.0
+            ratio_c = counts[c] / rate_c if rate_c > 0 and c > b else 0.0
+            ratio_d = counts[d] / rate_d if rate_d > 0 and d > c else 0.0
             for k in range(n_topics):
-                totals[i, k] += by_a * f_a[k] + by_b * f_b[k] + by_c * f_c[k] + by_d * f_d[k]
+                totals[i, k] += (
+                    ratio_a * f_a[k] + ratio_b * f_b[k] + ratio_c * f_c[k] + ratio_d * f_d[k]
+                )
         for k in range(n_topics):
             totals[i, k] *= loadings[i, k]
 

@@ -65,4 +65,5 @@ def aligned_table(shape: tuple[int, ...], dtype: type = np.float64) -> Array:
 def _is_sound(X: Any) -> bool:
     if not (sparse.issparse(X) and X.format == "csr" and X.dtype in _COUNT_TYPES):
         return False
+    # A negative entry or a NaN would move the minimum off 0.
     return X.data.min(initial=0) == 0 and (X.dtype.kind == "i" or X.data.max(initial=0) < np.inf)

@@ -1,7 +1,7 @@
 """Sparse counts times a table with a row for each word: most of the work of a Gibbs sweep.
 
-SciPy's product takes about twice as long, and must first copy the counts: to give them the
-table's type, and to cut out a block of rows.
+SciPy's product takes 1.5 to 2.5 times as long on posts, and must first copy the counts: to give
+them the table's type, and to cut out a block of rows.
 """
 
 import numpy as np

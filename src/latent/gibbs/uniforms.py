@@ -1,4 +1,5 @@
-"""Uniform numbers by their place in a sequence, so that any block can draw its own."""
+"""Uniform numbers by their place in a sequence, so that any block can draw its own, and the
+choices that they make."""
 
 import numpy as np
 from numba import njit, uint64
