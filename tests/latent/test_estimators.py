@@ -49,7 +49,7 @@ def test_a_pickled_fit_to_any_form_of_the_counts_scores_the_same(model, form):
     assert restored.score(form(COUNTS)) == clone(model).fit(COUNTS).score(COUNTS)
 
 
-@pytest.mark.parametrize("model", [MODELS[0], MODELS[3]], ids=name_of)
+@pytest.mark.parametrize("model", [MODELS[0], *MODELS[3:]], ids=name_of)
 def test_an_unfinished_fit_warns_at_the_callers_line(model):
     with pytest.warns(ConvergenceWarning, match=f"{name_of(model)} .* max_iter=1 ") as caught:
         clone(model).set_params(max_iter=1, tol=1e-12).fit(COUNTS)

@@ -18,12 +18,7 @@ from latent.ebpmf.means import SHAPES
 from latent.ebpmf.poisson_nmf import PoissonNMF
 from latent.ebpmf.poisson_steps import log_likelihood
 from latent.ebpmf.shrinkage import as_shapes
-from latent.estimators import (
-    check_choice,
-    check_number,
-    check_whole,
-    warn_unless_converged,
-)
+from latent.estimators import check_choice, check_number, check_whole, warn_unless_converged
 
 
 class EBPMF(Factorisation):
@@ -101,7 +96,6 @@ class EBPMF(Factorisation):
         self.verbose = verbose
         self.random_state = random_state
 
-    @threads_for_blocks()
     def fit(self, X: Any, y: Any = None, *, start: tuple[Array, Array] | None = None) -> Self:
         """Fit dense or sparse counts `X` (N, V).
 
@@ -111,22 +105,7 @@ class EBPMF(Factorisation):
         counts = as_counts(self, X, reset=True)
         shapes = as_shapes(SHAPES if self.shapes is None else self.shapes)
         checkpoint = Checkpoint(self.checkpoint, counts, self._path_settings(shapes, start))
-        resumed = self._resume(checkpoint, counts, shapes)
-        state, trace = resumed or (self._start(counts, shapes, start), [])
-
-        with tqdm(initial=len(trace), total=self.max_iter, disable=not self.verbose) as bar:
-            while len(trace) < self.max_iter and not self._has_converged(trace):
-                search = ascent.is_search(len(trace) + 1)
-                trace.append(state.leap(search, trace[-1] if trace else -np.inf))
-                if len(trace) % CHECKPOINT_EVERY == 0:
-                    _save(checkpoint, state, trace)
-                bar.set_postfix_str(f"ELBO {trace[-1]:,.1f}", refresh=False)
-                bar.update()
-        _save(checkpoint, state, trace)
-
-        self.elbo_, self.n_iter_ = np.array(trace), len(trace)
-        self.converged_ = self._has_converged(trace)
-        self._publish(state)
+        self._ascend(counts, shapes, start, checkpoint)
         warn_unless_converged(self)
         return self
 
@@ -149,6 +128,31 @@ class EBPMF(Factorisation):
         counts, seen = as_counts(self, X, reset=False), self.word_background_ > 0
         total = log_likelihood(counts[:, seen], self._loadings(counts), self.components_.T[seen])
         return total / counts.shape[0]
+
+    @threads_for_blocks()
+    def _ascend(
+        self,
+        counts: Counts,
+        shapes: Array,
+        start: tuple[Array, Array] | None,
+        checkpoint: Checkpoint,
+    ) -> None:
+        resumed = self._resume(checkpoint, counts, shapes)
+        state, trace = resumed or (self._start(counts, shapes, start), [])
+
+        with tqdm(initial=len(trace), total=self.max_iter, disable=not self.verbose) as bar:
+            while len(trace) < self.max_iter and not self._has_converged(trace):
+                search = ascent.is_search(len(trace) + 1)
+                trace.append(state.leap(search, trace[-1] if trace else -np.inf))
+                if len(trace) % CHECKPOINT_EVERY == 0:
+                    _save(checkpoint, state, trace)
+                bar.set_postfix_str(f"ELBO {trace[-1]:,.1f}", refresh=False)
+                bar.update()
+        _save(checkpoint, state, trace)
+
+        self.elbo_, self.n_iter_ = np.array(trace), len(trace)
+        self.converged_ = self._has_converged(trace)
+        self._publish(state)
 
     def _loadings(self, counts: Counts) -> Array:
         documents = starts.for_new_documents(counts, self._words, self.loading_prior_)
