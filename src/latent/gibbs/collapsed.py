@@ -30,11 +30,12 @@ def collapsed_sweep(
     sizes, totals = class_totals(counts, classes, n_components)
     if len(uniforms) != len(classes):
         raise ValueError(f"Give a uniform number for each of the {len(classes)} documents.")
+    class_lengths = totals.sum(axis=1)
     # A logarithm costs many multiplications. Each factor lies between beta and beta plus all the
     # tokens, so a product of `run` factors stays between 1e-300 and 1e300.
-    run = int(300 / max(-log10(beta), log10(beta + totals.sum()), 1))
+    run = int(300 / max(-log10(beta), log10(beta + class_lengths.sum()), 1))
     rows, classes = (counts.indptr, unsigned(counts.indices), counts.data), classes.astype(np.intp)
-    state = classes, sizes, totals.T.copy(), totals.sum(axis=1)
+    state = classes, sizes, totals.T.copy(), class_lengths
     _redraw(*rows, *state, float(alpha), float(beta), run, uniforms)
     return classes
 

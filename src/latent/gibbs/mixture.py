@@ -18,7 +18,7 @@ from latent.estimators import CountEstimator, check_choice, check_number, check_
 from latent.gibbs import steps
 from latent.gibbs.chain import Chain
 from latent.gibbs.starts import tempered_start
-from latent.logspace import most_probable, normalise
+from latent.logspace import log_sum_exp, most_probable, normalise
 from latent.products import own_words, product_blocks
 
 #: Sweeps hold counts as float32, which has every whole number up to this.
@@ -125,7 +125,7 @@ class MultinomialMixture(DensityMixin, CountEstimator):
 
     def score_samples(self, X: Any) -> Array:
         """Return the log-probability (N,) of each document's words, taken in a fixed order."""
-        return self._map_log_scores(lambda scores: normalise(scores, out=scores)[1], X)
+        return self._map_log_scores(log_sum_exp, X)
 
     def score(self, X: Any, y: None = None) -> float:
         """Return the mean of `score_samples`, by which a grid search compares settings."""

@@ -190,3 +190,10 @@ def test_predictions_follow_the_attributes_when_a_user_sets_or_edits_them():
     np.testing.assert_array_equal(built.predict_proba(sparse.csr_array(SHORT)), before)
     fitted.weights_[:], fitted.components_[:] = built.weights_[::-1], built.components_[::-1]
     np.testing.assert_allclose(fitted.predict_proba(SHORT), before[:, ::-1])
+
+
+def test_a_word_that_no_class_can_produce_has_a_log_probability_of_minus_infinity():
+    built = MultinomialMixture()
+    built.weights_, built.components_ = np.full(2, 0.5), np.array([[1.0, 0], [1, 0]])
+    with np.errstate(divide="ignore"):
+        assert built.score_samples([[3, 0], [3, 1]]).tolist() == [0, -np.inf]
