@@ -182,7 +182,6 @@ def reading(n_points: int) -> tuple[Side, Side]:
         values = pd.read_csv(path, sep="\t", header=None).to_numpy()
         return values[:, :-1], values[:, -1].astype(int)
 
-    pd.set_option("mode.max_threads", 1)  # `threadpool_limits` does not reach pandas' own threads.
     return side("latent", read_points), side("pandas", with_pandas)
 
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.comparison import Comparison, Side
@@ -37,7 +38,8 @@ def resident_megabytes(field: str) -> float:
 
 def measure(side: Side) -> Measured:
     times: list[float] = []
-    with threadpool_limits(side.threads):
+    # `threadpool_limits` does not reach pandas' own threads.
+    with threadpool_limits(side.threads), pd.option_context("mode.max_threads", side.threads):
         while sum(times) < SECONDS_A_SIDE or (
             len(times) < 2 and times[0] < SECONDS_WORTH_REPEATING
         ):

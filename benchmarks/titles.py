@@ -53,7 +53,6 @@ def readers(kind: str) -> Sides:
         record = "#*{0.title}\n#@An Author\n#t{0.year}\n#c{0.venue}\n#index{0.key}\n#%1\n\n"
         path.write_text("".join(map(record.format, table.itertuples())), encoding="utf-8")
         return Side("latent", partial(read_aminer, path)), None
-    pd.set_option("mode.max_threads", 1)  # `threadpool_limits` does not reach pandas' own threads.
     if kind == "titles.csv":
         table.to_csv(path, index=False)
         peer = partial(pd.read_csv, path)
