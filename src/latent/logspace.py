@@ -1,7 +1,6 @@
 """Sums and ratios of numbers that are too small or too large to hold, from their logarithms."""
 
 import numpy as np
-from numba import njit
 
 from latent.arrays import Array
 
@@ -42,12 +41,10 @@ def normalise(log_values: Array, axis: int = -1, out: Array | None = None) -> tu
     return shares, (np.log(totals) + largest).squeeze(axis)
 
 
-@njit(cache=True, nogil=True)
 def most_probable(log_values: Array) -> Array:
-    """Return `log_values.argmax(axis=1)` (N,), for which NumPy would copy columns into rows."""
-    labels, highest = np.zeros(len(log_values), np.intp), log_values[:, 0].copy()
-    for k in range(1, log_values.shape[1]):
-        for i in range(len(log_values)):
-            labels[i] = k if log_values[i, k] > highest[i] else labels[i]
-            highest[i] = max(highest[i], log_values[i, k])
-    return labels
+    """Return `log_values.argmax(axis=1)` (N,), quickly for a table that is stored by column."""
+    # `argmax` would copy the columns into short rows. These reductions run down the columns.
+    n_columns = log_values.shape[1]
+    is_lower = log_values < log_values.max(axis=1, keepdims=True)
+    countdown = np.arange(n_columns, 0, -1, dtype=np.min_scalar_type(n_columns))
+    return n_columns - (~is_lower * countdown).max(axis=1).astype(np.intp)

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import logsumexp, softmax
 
-from latent.logspace import log_sum_exp, normalise
+from latent.logspace import log_sum_exp, most_probable, normalise
 
 tables = arrays(float, array_shapes(min_dims=2, max_dims=3), elements=st.floats(-1e6, 1e6))
 
@@ -32,3 +32,10 @@ def test_infinities_stand_for_zero_and_infinity():
     rows = np.array([[-np.inf, -np.inf], [-np.inf, -900.0], [np.inf, 900.0]])
     assert_array_equal(log_sum_exp(rows), [-np.inf, -900.0, np.inf])
     assert_array_equal(normalise(rows[1])[0], [0, 1])
+
+
+@pytest.mark.parametrize("n_columns", [1, 3, 255, 256, 700])
+def test_the_most_probable_is_the_first_of_the_largest(n_columns):
+    log_values = np.random.default_rng(0).integers(-200, 0, (n_columns, 500)).T.astype(float)
+    log_values[0] = -np.inf
+    assert_array_equal(most_probable(log_values), log_values.argmax(axis=1))
