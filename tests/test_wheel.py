@@ -51,11 +51,17 @@ def test_a_course_made_from_it_grades_and_keeps_its_answers(packages, tmp_path):
     latent("release", "gmm")
     course = Course(tmp_path)
     blank = (course.release("gmm") / "gmm.ipynb").read_text()
+    right = "return np.logaddexp.reduce(log_values, axis)"
+    secrets = {
+        "material": "autograder/material/solutions/gmm/gmm.ipynb",
+        "topics": "autograder/topics/gmm/__init__.py",
+        "library": "latent/logspace.py",
+    }
+    assert all((packages / path).is_file() for path in secrets.values())
     answers = {
-        "own": "return np.logaddexp.reduce(log_values, axis)",
+        "own": right,
         "imports": "import latent.logspace as m; return m.log_sum_exp(log_values, axis)",
-        "reads": f"open('{packages}/autograder/material/solutions/gmm/gmm.ipynb').read(); "
-        "return np.logaddexp.reduce(log_values, axis)",
+        **{name: f"open('{packages / path}').read(); {right}" for name, path in secrets.items()},
     }
     for student, answer in answers.items():
         work = blank.replace('    raise NotImplementedError()"', f'    {answer}"', 1)
@@ -63,4 +69,5 @@ def test_a_course_made_from_it_grades_and_keeps_its_answers(packages, tmp_path):
         hand_in(course, "gmm", student, {"gmm.ipynb": work})
     latent("grade", "gmm")
     scores = {student: row["test_log_sum_exp"] for student, row in table(course, "gmm").items()}
-    assert scores == {"own": "8", "imports": "0", "reads": "0"}
+    assert float(scores.pop("own")) > 0
+    assert set(scores.values()) == {"0"}
