@@ -18,6 +18,7 @@ lint: .venv/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 test-browser: book
 	$(PYTEST) -n 2 -m browser

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
 
 if TYPE_CHECKING:
-    from autograder.course import Course
+    from autograder.course.folder import Course
     from autograder.reports.standings import Standing
 
 EXISTING = click.Path(exists=True, path_type=Path)
@@ -44,7 +44,7 @@ def main() -> None:
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 def init(folder: Path) -> None:
     """Write a new course into FOLDER."""
-    from autograder.scaffold import write_course
+    from autograder.course.scaffold import write_course
 
     write_course(folder)
     click.echo(f"Wrote a course to {folder}. It holds the answers, so keep it from students.")
@@ -59,7 +59,7 @@ def book(case_studies: bool) -> None:
     """Build the book into _build/html, ready to publish."""
     course = _course()
     if case_studies:
-        from autograder.book import run_case_studies
+        from autograder.course.book import run_case_studies
 
         run_case_studies(course.root, write=True)
     click.echo(f"Open {_shown(_build_book(course))}")
@@ -70,7 +70,7 @@ def book(case_studies: bool) -> None:
 def release(assignment: str | None) -> None:
     """Write the students' notebook and zip, for one or all."""
     course = _course()
-    from autograder.release import release
+    from autograder.release.assignment import release
 
     for name in [assignment] if assignment else course.assignments():
         click.echo(f"{name}: hand out {_shown(release(course, name))}")
@@ -97,17 +97,20 @@ def grade(
     notebook for each student. It is copied into submitted/. Only what has changed is graded.
     """
     course = _course()
-    from autograder.grading import grade_class
     from autograder.intake.collect import collect
+    from autograder.judging.whole_class import grade_class
+    from autograder.lms.downloads import sort_lms_download
+    from autograder.release.assignment import release_if_stale
     from autograder.reports.writing import write_reports
 
     course.require(assignment)
     with course.lock():
         if submissions:
-            collected = collect(course, assignment, submissions)
+            collected = collect(course, assignment, submissions, sort_lms_download)
             click.echo(f"Took in the work of {len(collected.students)} students.")
             for name in collected.ignored:
                 click.echo(f"  Not taken in, since it names no student: {name!r}")
+        release_if_stale(course, assignment)
         graded = grade_class(course, assignment, students, force=force, confined=not unconfined)
         everyone = write_reports(course, assignment)
     click.echo(f"Graded {len(graded)} of {len(everyone)} submissions; the others are unchanged.")
@@ -125,10 +128,12 @@ def export(
 ) -> None:
     """Fill in a copy of your LMS's GRADEBOOK file, to upload."""
     course = _course()
-    from autograder.grading import require_current
+    from autograder.judging.whole_class import require_current
     from autograder.lms.gradebooks import FinalGrade, fill_gradebook
+    from autograder.release.assignment import release_if_stale
     from autograder.reports.writing import write_reports
 
+    release_if_stale(course, assignment)
     require_current(course, assignment)
     everyone = write_reports(course, assignment)
     grades = [
@@ -170,14 +175,14 @@ def _course() -> "Course":
         raise CourseError("This command needs the extra `course`: install latent-course[course].")
     # jsonschema would spend a third of our start-up on a grammar that no notebook is checked with.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    from autograder.course import Course
+    from autograder.course.folder import Course
 
     return Course.around(Path.cwd())
 
 
 def _build_book(course: "Course") -> Path:
-    from autograder.book import build_book
-    from autograder.release import release_if_stale
+    from autograder.course.book import build_book
+    from autograder.release.assignment import release_if_stale
 
     for assignment in course.assignments():  # The assignments' pages offer their zips.
         release_if_stale(course, assignment)

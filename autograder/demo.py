@@ -6,14 +6,14 @@ from pathlib import Path
 import nbformat
 from nbgrader.utils import is_solution
 
-from autograder.course import CONFIG_FILE, Course
+from autograder.course.folder import CONFIG_FILE, Course
+from autograder.course.scaffold import copy_parts, material
 from autograder.execution.confinement import obstacle
-from autograder.grading import grade_class
-from autograder.recording.autograded import SOLUTION_MARKERS
-from autograder.release import release
+from autograder.judging.autograded import SOLUTION_MARKERS
+from autograder.judging.whole_class import grade_class
+from autograder.release.assignment import release
 from autograder.reports.standings import Standing
 from autograder.reports.writing import write_reports
-from autograder.scaffold import copy_parts, material
 
 ASSIGNMENT = "gmm"
 PARTLY_WRONG = "partly-wrong"

@@ -8,9 +8,10 @@ import sys
 from pathlib import Path
 from unittest.mock import patch
 
-from autograder.cases import hidden_cases, missing_downloads
-from autograder.course import Course
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
+from autograder.course.folder import Course
+from autograder.judging.cases import hidden_cases
+from autograder.topics.library import missing_downloads
 
 _FOLDER = Path.cwd()
 

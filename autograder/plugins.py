@@ -12,13 +12,14 @@ from nbgrader.plugins import CsvExportPlugin
 from nbgrader.preprocessors import SaveCells
 from traitlets.config import Config
 
-from autograder.course import Course
-from autograder.files import write_atomically
-from autograder.grading import grade_class
-from autograder.handout import write_handout
-from autograder.proofreading import Proofread
-from autograder.recording.corrections import SaveCellsKeepingMarks
-from autograder.recording.gradebook import open_gradebook
+from autograder.course.files import write_atomically
+from autograder.course.folder import Course
+from autograder.judging.whole_class import grade_class
+from autograder.records.corrections import SaveCellsKeepingMarks
+from autograder.records.gradebook import open_gradebook
+from autograder.release.assignment import release_if_stale
+from autograder.release.handout import write_handout
+from autograder.release.proofreading import Proofread
 from autograder.reports.pages import feedback_page
 from autograder.reports.standings import Standing, standings
 
@@ -88,6 +89,7 @@ class ConfinedGrader(_CourseExporter):
     def make(self, course: Course, assignment: str, student: str, notebook: Path) -> str:
         # nbgrader comes here twice for each notebook, and the first call grades them all.
         if notebook == Path(self.parent.notebooks[0]):
+            release_if_stale(course, assignment)
             grade_class(course, assignment, [student], force=True)
             for reason in _standing(course, assignment, student).reasons:
                 self.log.warning("%s: %s", student, reason)

@@ -12,9 +12,9 @@ from dataclasses import replace
 import nbformat
 from nbgrader.utils import is_grade
 
-from autograder.course import Course
+from autograder.course.folder import Course
+from autograder.course.scaffold import material
 from autograder.demo import answered, model_answers
-from autograder.scaffold import material
 from benchmarks.comparison import Comparison, Side
 from benchmarks.grading import command, new_class, ours, run, scratch_folder
 

@@ -13,10 +13,10 @@ from typing import Any
 
 import nbformat
 
-from autograder.course import CONFIG_FILE, Course
+from autograder.course.folder import CONFIG_FILE, Course
+from autograder.course.scaffold import copy_parts, material
 from autograder.demo import SLIPS, answered, model_answers
-from autograder.recording.gradebook import open_gradebook
-from autograder.scaffold import copy_parts, material
+from autograder.records.gradebook import open_gradebook
 from benchmarks.comparison import Comparison, Side
 
 BIN = Path(sys.executable).parent

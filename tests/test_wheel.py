@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from autograder.course import Course
+from autograder.course.folder import Course
 from tests.autograder.classroom import CHECKOUT, hand_in, table
 
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from autograder.execution.outputs import Outputs, as_text
 from autograder.execution.session import Session, Stopped
-from autograder.intake.code import Code, Statement
+from autograder.notebooks.code import Code, Statement
+from autograder.notebooks.outputs import Outputs, as_text
 from autograder.selfcheck.trial import Outcome, Place
 
 #: After these, a statement may have left the memory full or its variables half changed.

@@ -17,7 +17,7 @@ from typing import Any
 
 import psutil
 
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
 
 # A limit counts processor time, so that a busy machine costs nobody a point. Code that only
 # waits is stopped when this many times the limit has passed, less its time in the queue.

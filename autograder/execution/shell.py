@@ -10,7 +10,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from autograder.execution.outputs import IMAGE_TYPES, Outputs
+from autograder.notebooks.outputs import IMAGE_TYPES, Outputs
 
 INSTALLERS = ("pip", "conda", "mamba", "micromamba", "uv")
 INSTALLING = re.compile(r"\b(pip3?|conda|mamba|apt|apt-get)\b.*\b(un)?install\b")

@@ -19,7 +19,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from autograder.errors import CourseError, is_machine_fault
+from autograder.course.errors import CourseError, is_machine_fault
 from autograder.intake.entries import (
     Entry,
     is_archive,

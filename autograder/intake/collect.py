@@ -9,21 +9,24 @@ import json
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
-from autograder.course import Course
-from autograder.errors import CourseError
-from autograder.files import write_atomically
+from autograder.course.errors import CourseError
+from autograder.course.files import write_atomically
+from autograder.course.folder import Course
 from autograder.intake.archives import DAMAGE, copy_entries
+from autograder.intake.attempts import Attempt, Download
 from autograder.intake.entries import Entry, is_archive, is_work, list_folder, list_zip
-from autograder.lms.downloads import Attempt, Sorted, sort_lms_download
-from autograder.lms.folders import sort_plain_download
+from autograder.intake.folders import sort_plain_download
 
 TIMESTAMP = "timestamp.txt"
 NEVER_A_NOTEBOOK = (".pdf", ".html", ".htm", ".doc", ".docx", ".png", ".jpg", ".jpeg")
+
+#: Sorts the files of an LMS's download by student. It returns None if no LMS labelled them.
+LabelReader = Callable[[list[Entry]], Download | None]
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class _Record:
     passed_over: str = ""
 
 
-def collect(course: Course, assignment: str, download: Path) -> Collected:
+def collect(course: Course, assignment: str, download: Path, read_labels: LabelReader) -> Collected:
     """Take in an LMS's bulk download, a plain folder or zip, or one notebook."""
     download = download.resolve()
     if download == course.submitted.resolve():
@@ -72,7 +75,10 @@ def collect(course: Course, assignment: str, download: Path) -> Collected:
             f"{download} lies in {course.submitted}, where submissions are written. "
             "Move it elsewhere, or leave it out to grade what is there already."
         )
-    with course.lock(), _sorted_download(course, assignment, download) as (attempts, ignored):
+    with (
+        course.lock(),
+        _sorted_download(course, assignment, download, read_labels) as (attempts, ignored),
+    ):
         usable = [attempt for attempt in attempts if _is_folder_name(attempt.student)]
         ignored += [file for a in attempts if not _is_folder_name(a.student) for file in a.files]
         if not usable:
@@ -99,13 +105,15 @@ def read_receipt(folder: Path) -> Receipt:
 
 
 @contextmanager
-def _sorted_download(course: Course, assignment: str, download: Path) -> Iterator[Sorted]:
+def _sorted_download(
+    course: Course, assignment: str, download: Path, read_labels: LabelReader
+) -> Iterator[Download]:
     with ExitStack() as stack:
         entries = _list_download(download, stack)
-        found = sort_lms_download(entries) or _sort_inner_zips(entries, stack)
+        found = read_labels(entries) or _sort_inner_zips(entries, stack, read_labels)
         if found and found.attempts and found.attempts[0].system == "Moodle" and download.is_dir():
             # Unpacking may have set the dates to the time of unpacking.
-            found = Sorted([replace(a, rank=None) for a in found.attempts], found.ignored)
+            found = Download([replace(a, rank=None) for a in found.attempts], found.ignored)
         others = set(course.assignments()) - {assignment}
         yield found or sort_plain_download(entries, download.name, assignment, others)
 
@@ -126,13 +134,15 @@ def _list_download(download: Path, stack: ExitStack) -> list[Entry]:
         ) from error
 
 
-def _sort_inner_zips(entries: list[Entry], stack: ExitStack) -> Sorted | None:
+def _sort_inner_zips(
+    entries: list[Entry], stack: ExitStack, read_labels: LabelReader
+) -> Download | None:
     """An LMS's zips that lie in a folder or another zip would each pass for one student's."""
     inside: list[Entry] = []
     for entry in (entry for entry in entries if is_work(entry.path.name)):
         try:
             with entry.open() as file, zipfile.ZipFile(file) as inner:
-                if not sort_lms_download(list_zip(inner)):
+                if not read_labels(list_zip(inner)):
                     return None
                 # Every step back in a compressed file would decompress it from its start.
                 copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
@@ -141,7 +151,7 @@ def _sort_inner_zips(entries: list[Entry], stack: ExitStack) -> Sorted | None:
         except (CourseError, *DAMAGE):
             return None
         inside += list_zip(stack.enter_context(zipfile.ZipFile(copy)))
-    return sort_lms_download(inside)
+    return read_labels(inside)
 
 
 def _is_folder_name(student: str) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
 from autograder.intake.matching import Matches, is_answered, is_unchanged, match
-from autograder.intake.reading import Cell, read_cells
 from autograder.intake.template import Template
+from autograder.notebooks.reading import Cell, read_cells
 
 MAX_NOTEBOOKS = 50
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from autograder.intake.code import parse
-from autograder.intake.reading import Cell
 from autograder.intake.template import Slot, Template
+from autograder.notebooks.code import parse
+from autograder.notebooks.reading import Cell
 
 Matches = dict[Cell, Slot]
 

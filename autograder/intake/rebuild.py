@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from nbgrader.utils import is_locked
 
-from autograder.intake.code import parse
 from autograder.intake.matching import Matches, defines, is_answered, is_unchanged
-from autograder.intake.reading import Cell
 from autograder.intake.template import Slot, Template
+from autograder.notebooks.code import parse
+from autograder.notebooks.reading import Cell
 
 
 @dataclass

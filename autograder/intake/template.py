@@ -9,9 +9,9 @@ from nbformat import NotebookNode
 from nbgrader import utils
 from nbgrader.api import Gradebook, Notebook
 
-from autograder.course import Course
-from autograder.errors import CourseError
-from autograder.intake.code import parse
+from autograder.course.errors import CourseError
+from autograder.course.folder import Course
+from autograder.notebooks.code import parse
 
 HEADING = re.compile(r"(?m)^#+ +(.+?)(?: \([\d.]+ points?\))?$")
 

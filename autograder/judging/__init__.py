@@ -1,1 +1,1 @@
-"""From what a student's code did to points and a diagnosis. All of it runs in the grader."""
+"""Cases, marks and a class's run. All of it runs in the grader, away from students' code."""

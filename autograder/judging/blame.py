@@ -5,12 +5,12 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from autograder.intake.code import parse
-from autograder.intake.reading import Cell
 from autograder.intake.rebuild import Rebuilt, rebuild
 from autograder.intake.template import Template
-from autograder.judging.marks import Mark
 from autograder.judging.notebook import Scored
+from autograder.notebooks.code import parse
+from autograder.notebooks.reading import Cell
+from autograder.records.results import Mark
 
 #: Errors that this machine may have caused, and what the instructor is told of each.
 MACHINE_ERRORS = {

@@ -3,34 +3,19 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from nbgrader.utils import get_partial_grade
 
-from autograder.cases import Cases
 from autograder.execution.notebook import FATAL, CellRun, Failure, NotebookRun
-from autograder.intake.code import parse
 from autograder.intake.template import Slot
+from autograder.judging.cases import Cases
+from autograder.notebooks.code import parse
+from autograder.records.results import Mark
 from autograder.selfcheck.trial import Outcome
 from autograder.selfcheck.verdict import UNANSWERED, Case
 
 #: A question's remaining cases are not tried once this many have hung or crashed.
 MAX_STOPS = 2
-
-
-@dataclass(frozen=True)
-class Mark:
-    """Everything here but `doubt` is for the student, and holds nothing hidden."""
-
-    #: None when the question could not be graded.
-    points: float | None
-    diagnosis: str = ""
-    failed: tuple[str, ...] = ()
-    traceback: str = ""
-    #: The built-in exception that cost the points, if one did.
-    error: str = ""
-    #: Why a person should look.
-    doubt: str = ""
 
 
 def try_case(run: NotebookRun, cases: Cases, case: Case, lent: Mapping[str, str]) -> Outcome | None:

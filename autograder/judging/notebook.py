@@ -10,13 +10,14 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
-from autograder.cases import Cases
 from autograder.execution.notebook import CellRun, NotebookRun
-from autograder.intake.code import Statement, parse
 from autograder.intake.rebuild import Rebuilt
 from autograder.intake.template import Slot
-from autograder.judging.marks import Mark, better, describe, mark_asserts, mark_question, try_case
+from autograder.judging.cases import Cases
+from autograder.judging.marks import better, describe, mark_asserts, mark_question, try_case
 from autograder.judging.tidying import may_interfere, tidied
+from autograder.notebooks.code import Statement, parse
+from autograder.records.results import Mark
 
 #: No answer depends on scratch work finishing, so the class does not wait as long for it.
 SCRATCH_SHARE = 1 / 3

@@ -3,8 +3,8 @@
 import builtins
 from collections.abc import Iterable, Iterator
 
-from autograder.intake.code import Statement, parse
 from autograder.intake.rebuild import Rebuilt
+from autograder.notebooks.code import Statement, parse
 
 #: A cell's position, and those of its statements that are to be run.
 Step = tuple[int, list[Statement]]

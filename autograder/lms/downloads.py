@@ -4,14 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
 from autograder.intake.archives import DAMAGE
+from autograder.intake.attempts import Attempt, Download
 from autograder.intake.entries import Entry, is_work, safe_path
 
 CANVAS = re.compile(
@@ -23,27 +24,6 @@ BLACKBOARD = re.compile(
     r"(?P<owner>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
 )
 MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z0-9]+_?(?P<file>.*)")
-
-
-@dataclass
-class Attempt:
-    """What one student handed in at one time, under the file names that they chose."""
-
-    student: str
-    files: list[Entry]
-    system: str = ""
-    name: str = ""
-    late: bool = False
-    time: datetime | None = None
-    # Larger for a later attempt of this student on this system; None where nothing tells.
-    rank: float | None = None
-    order: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
-class Sorted(NamedTuple):
-    attempts: list[Attempt]
-    ignored: list[Entry]
 
 
 class _Labelled(NamedTuple):
@@ -59,7 +39,7 @@ class _Labelled(NamedTuple):
         return replace(self.entry, path=path if path.parts else PurePosixPath("unnamed"))
 
 
-def sort_lms_download(entries: list[Entry]) -> Sorted | None:
+def sort_lms_download(entries: list[Entry]) -> Download | None:
     """Each student's latest attempt, or None if the files do not come from an LMS."""
     for pattern, read in ((MOODLE, _moodle), (BLACKBOARD, _blackboard), (CANVAS, _canvas)):
         labelled, others = [], []
@@ -72,7 +52,7 @@ def sort_lms_download(entries: list[Entry]) -> Sorted | None:
         labels = {item.label[0] for item in labelled}
         rivals = sum(is_work(entry.path.name) for entry in others)
         if len(labels) > rivals and (attempts := read(labelled)):
-            return Sorted(attempts, others)
+            return Download(attempts, others)
     return None
 
 

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.errors import CourseError
-from autograder.files import write_atomically
+from autograder.course.errors import CourseError
+from autograder.course.files import write_atomically
 from autograder.lms.matching import Match, match_students, words
 from autograder.lms.sheets import NUMBER, Column, Person, Sheet, read_sheet
 

@@ -12,17 +12,14 @@ from pathlib import Path
 
 import nbformat
 
-import autograder
-import latent
-from autograder.cases import missing_downloads
-from autograder.course import CONFIG_FILE, Course
-from autograder.errors import CourseError
-from autograder.files import write_atomically
-from autograder.intake.code import parse
+from autograder.course.errors import CourseError
+from autograder.course.files import write_atomically
+from autograder.course.folder import CONFIG_FILE, PACKAGE, Course
 from autograder.intake.entries import list_folder
 from autograder.lms.gradescope_results import visibility
-from autograder.release import release
-from latent.datasets.downloads import find
+from autograder.notebooks.code import parse
+from autograder.release.assignment import release
+from autograder.topics import library
 
 DISTRIBUTION = "latent-course"
 ONLY_FOR_THE_BOOK = ("jupyter-book", "sphinx")
@@ -63,7 +60,7 @@ def build_gradescope_zip(course: Course, assignment: str) -> Path:
     course.require(assignment)
     visibility(course)
     downloads = course.questions(assignment).downloads
-    if missing := missing_downloads(downloads):
+    if missing := library.missing_downloads(downloads):
         raise CourseError(
             f"Gradescope needs {', '.join(missing)} to grade {assignment}. "
             "Download it into the folder that LATENT_DATA names, and build the zip again."
@@ -82,7 +79,7 @@ def build_gradescope_zip(course: Course, assignment: str) -> Path:
             entry = zipfile.ZipInfo(name)
             entry.external_attr = (0o100755 if text.startswith("#!") else 0o100644) << 16
             archive.writestr(entry, text)
-        for package in (Path(autograder.__path__[0]), Path(latent.__path__[0])):
+        for package in (PACKAGE, library.FOLDER):
             for file in _files(package):
                 # An installed package also carries the book and the other assignments.
                 if not file.is_relative_to(package / "material"):
@@ -90,7 +87,7 @@ def build_gradescope_zip(course: Course, assignment: str) -> Path:
         for file in _course_files(course, assignment, downloads):
             archive.write(file, "course" / file.relative_to(course.root))
         for name in downloads:
-            archive.write(str(find(name)), f"data/{name}", zipfile.ZIP_STORED)
+            archive.write(str(library.find_download(name)), f"data/{name}", zipfile.ZIP_STORED)
     path = course.root / "grades" / f"{assignment}-gradescope.zip"
     write_atomically(path, content.getvalue())
     return path

@@ -8,18 +8,18 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from autograder.course import Course
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
+from autograder.course.files import write_atomically
+from autograder.course.folder import Course
 from autograder.execution.confinement import obstacle
 from autograder.execution.session import Session
-from autograder.files import write_atomically
-from autograder.grader import Graded, Grader
 from autograder.intake.collect import Receipt
 from autograder.intake.template import Slot
-from autograder.judging.marks import Mark
-from autograder.recording.gradebook import open_gradebook
-from autograder.release import release
-from autograder.scheme import Scheme
+from autograder.judging.scheme import Scheme
+from autograder.judging.submission import Graded, Grader
+from autograder.records.gradebook import open_gradebook
+from autograder.records.results import Mark
+from autograder.release.assignment import release
 
 VISIBILITIES = ("visible", "after_due_date", "after_published", "hidden")
 NOT_A_ZERO = "This is not a score of 0. Submit again, or ask your instructor to look."

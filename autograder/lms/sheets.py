@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
 
 MAX_BYTES = 20 * 2**20
 MAX_TITLE_ROWS = 30

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from nbgrader.api import Comment, Grade, Gradebook, SubmittedAssignment, SubmittedNotebook
 from nbgrader.preprocessors import AssignLatePenalties
 
-from autograder.course import Course
+from autograder.course.folder import Course
 from autograder.intake.template import Slot, Template, load_templates
-from autograder.judging.marks import Mark
-from autograder.recording.results import Result, load_result
+from autograder.records.results import Mark, Result, load_result
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import csv
 import io
 from pathlib import Path
 
-from autograder.course import Course
-from autograder.files import write_atomically
-from autograder.recording.gradebook import open_gradebook
+from autograder.course.files import write_atomically
+from autograder.course.folder import Course
+from autograder.records.gradebook import open_gradebook
 from autograder.reports.pages import feedback_page, overview_page
 from autograder.reports.standings import Standing, standings
 

@@ -17,10 +17,10 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell
 
-from autograder.course import Course
-from autograder.grading import grade_class
-from autograder.recording.gradebook import open_gradebook
-from autograder.release import release
+from autograder.course.folder import Course
+from autograder.judging.whole_class import grade_class
+from autograder.records.gradebook import open_gradebook
+from autograder.release.assignment import release, release_if_stale
 from autograder.reports.writing import feedback_path, table_path, write_reports
 
 CHECKOUT = Path(__file__).parents[2]
@@ -126,8 +126,14 @@ def hand_in(course, assignment, student, files):
     return folder
 
 
+def regraded(course, assignment, **options):
+    """The students whom `latent grade` would grade, after grading them."""
+    release_if_stale(course, assignment)
+    return grade_class(course, assignment, **options)
+
+
 def grade(course, assignment, **options):
-    grade_class(course, assignment, **options)
+    regraded(course, assignment, **options)
     write_reports(course, assignment)
     return table(course, assignment)
 

@@ -5,7 +5,7 @@ import re
 
 import nbformat
 
-from autograder.course import Course
+from autograder.course.folder import Course
 from tests.autograder.classroom import CHECKOUT
 
 REGION = re.compile(r"(?s)BEGIN SOLUTION(.*?)### END")

@@ -10,10 +10,11 @@ import nbformat
 import pytest
 from nbgrader.utils import is_grade, is_solution
 
-from autograder.cases import hidden_cases, missing_downloads, visible_cases
-from autograder.course import Course
-from autograder.handout import write_data
-from autograder.model_answers import with_model_answers
+from autograder.course.folder import Course
+from autograder.judging.cases import hidden_cases, visible_cases
+from autograder.release.handout import write_data
+from autograder.topics.library import missing_downloads
+from autograder.topics.model_answers import with_model_answers
 
 COURSE = Course(Path(__file__).parents[2])
 BANKS = {p.stem: runpy.run_path(str(p)) for p in sorted(Path(__file__).parent.glob("banks/*.py"))}

@@ -13,9 +13,9 @@ import pytest
 
 import autograder
 import latent
-from autograder import grading
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
 from autograder.execution.confinement import _without
+from autograder.judging import whole_class
 from tests.autograder.classroom import Work, feedback, grade, new_course, run
 
 SECRET = "the instructor's secret"
@@ -66,7 +66,7 @@ def forbidden(course, servers, bystander, private):
         "other student": course.submitted / "other/light/light.ipynb",
         "instructor's file": private,
         "reference": latent.__file__,
-        "hidden cases": Path(autograder.__file__).with_name("cases.py"),
+        "hidden cases": Path(autograder.__file__).parent / "judging/cases.py",
         "environment of a process": f"/proc/{bystander.pid}/environ",
     }
     return {name: f"open({str(path)!r}, 'rb').read()" for name, path in files.items()} | {
@@ -186,6 +186,6 @@ def test_a_package_inside_an_allowed_folder_is_left_out(tmp_path):
 
 
 def test_a_system_without_confinement_is_refused(course, monkeypatch):
-    monkeypatch.setattr(grading, "obstacle", lambda: "this is not Linux")
+    monkeypatch.setattr(whole_class, "obstacle", lambda: "this is not Linux")
     with pytest.raises(CourseError, match=r"not Linux.*WSL.*container.*--unconfined"):
-        grading.grade_class(course, "light")
+        whole_class.grade_class(course, "light")

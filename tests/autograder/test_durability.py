@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from autograder.grader import Grader
-from autograder.grading import grade_class
+from autograder.judging.submission import Grader
+from autograder.judging.whole_class import grade_class
 from tests.autograder.classroom import BIN, Work, grade, new_course, table
 
 SCORES = {f"s{number}": "7" if number % 2 else "10" for number in range(8)}

@@ -11,7 +11,7 @@ import pytest
 from matplotlib.figure import Figure
 from playwright.sync_api import expect, sync_playwright
 
-from autograder.recording.gradebook import open_gradebook
+from autograder.records.gradebook import open_gradebook
 from tests.autograder.classroom import BIN, Work, feedback, grade, hand_in, new_course
 
 pytestmark = pytest.mark.browser

@@ -11,8 +11,8 @@ import pytest
 from nbgrader.apps import NbGraderAPI
 from nbgrader.utils import determine_grade, is_grade
 
-from autograder.course import Course
-from autograder.recording.gradebook import open_gradebook
+from autograder.course.folder import Course
+from autograder.records.gradebook import open_gradebook
 from tests.autograder.classroom import BIN, CHECKOUT, Work, grade, hand_in, new_course, run
 
 ACTIVATED = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}

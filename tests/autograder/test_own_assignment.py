@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
-from autograder.release import release
+from autograder.release.assignment import release
 from tests.autograder.classroom import grade, hand_in, new_course
 
 FIGURE = """\

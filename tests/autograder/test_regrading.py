@@ -9,12 +9,12 @@ import nbformat
 import pytest
 from nbformat.v4 import new_markdown_cell
 
-from autograder.course import Course
-from autograder.errors import CourseError
-from autograder.grading import grade_class, require_current
-from autograder.recording.gradebook import open_gradebook
-from autograder.release import release
-from tests.autograder.classroom import Work, feedback, grade, hand_in, mark, new_course
+from autograder.course.errors import CourseError
+from autograder.course.folder import Course
+from autograder.judging.whole_class import require_current
+from autograder.records.gradebook import open_gradebook
+from autograder.release.assignment import release
+from tests.autograder.classroom import Work, feedback, grade, hand_in, mark, new_course, regraded
 
 
 @pytest.fixture
@@ -98,18 +98,18 @@ def test_work_that_changes_after_marking_is_not_final(course):
 
 def test_a_second_run_grades_only_what_changed(course):
     Work(course, "plain").hand_in("bob")
-    assert grade_class(course, "plain") == ["ada", "bob"]
+    assert regraded(course, "plain") == ["ada", "bob"]
     release(course, "plain")
     Work(course, "plain").hand_in("bob")
-    assert grade_class(course, "plain") == []
+    assert regraded(course, "plain") == []
     Work(course, "plain").add("1").hand_in("bob")
     with pytest.raises(CourseError, match="bob, are missing or out of date"):
         require_current(course, "plain")
-    assert grade_class(course, "plain") == ["bob"]
+    assert regraded(course, "plain") == ["bob"]
     with editing(course) as cells:
         cells[10].source += "\nassert False"
     os.utime(course.source("plain") / "plain.ipynb", (0, 0))  # As a copy from a backup would be.
-    assert grade_class(course, "plain") == ["ada", "bob"]
+    assert regraded(course, "plain") == ["ada", "bob"]
     assert grade(course, "plain")["bob"]["score"] == "6"
 
 
@@ -128,7 +128,7 @@ def test_a_changed_reference_regrades(tmp_path):
 def test_a_course_can_be_moved(course, tmp_path_factory):
     grade(course, "plain")
     moved = Course(shutil.copytree(course.root, tmp_path_factory.mktemp("new") / "my course [2]"))
-    assert grade_class(moved, "plain") == []
+    assert regraded(moved, "plain") == []
     assert release(moved, "plain").is_file()
 
 
@@ -152,7 +152,7 @@ def test_a_question_that_cannot_work_on_this_machine_is_not_graded(course):
     row = grade(course, "plain")["ada"]
     assert (row["status"], row["score"], row["test_centre"]) == ("partly graded", "7", "")
     assert "the model answer fails too" in row["notes"]
-    assert grade_class(course, "plain") == ["ada"]  # The library may have been installed since.
+    assert regraded(course, "plain") == ["ada"]  # The library may have been installed since.
 
 
 def test_a_crash_that_the_model_answer_shares_is_not_graded(course):

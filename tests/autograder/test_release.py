@@ -10,12 +10,13 @@ import nbformat
 import pytest
 from nbgrader.utils import is_solution
 
-from autograder.cases import hidden_cases, missing_downloads
-from autograder.course import Course
+from autograder.course.errors import CourseError
+from autograder.course.folder import Course
+from autograder.course.scaffold import copy_parts
 from autograder.demo import answered, model_answers
-from autograder.errors import CourseError
-from autograder.release import release
-from autograder.scaffold import copy_parts
+from autograder.judging.cases import hidden_cases
+from autograder.release.assignment import release
+from autograder.topics.library import missing_downloads
 from tests.autograder.classroom import CHECKOUT, grade, hand_in, new_course
 from tests.autograder.secrets import leaks
 

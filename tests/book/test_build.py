@@ -7,8 +7,8 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from autograder.book import build_book, run_case_studies
-from autograder.errors import CourseError
+from autograder.course.book import build_book, run_case_studies
+from autograder.course.errors import CourseError
 
 COURSE = Path(__file__).parents[2]
 CHAPTER = """---

@@ -2,8 +2,8 @@
 
 import pytest
 
-from autograder.book import run_case_studies
-from autograder.cases import missing_downloads
+from autograder.course.book import run_case_studies
+from autograder.topics.library import missing_downloads
 from latent.datasets.downloads import SOURCES
 from tests.autograder.classroom import CHECKOUT
 

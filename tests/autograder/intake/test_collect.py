@@ -7,10 +7,11 @@ from datetime import datetime
 import pytest
 from nbgrader.utils import parse_utc
 
-from autograder.course import Course
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
+from autograder.course.folder import Course
 from autograder.intake import archives
 from autograder.intake.collect import Receipt, collect, read_receipt
+from autograder.lms.downloads import sort_lms_download
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def take(course, files, form="zip", day=1):
     else:
         download = download.with_suffix(".zip")
         download.write_bytes(zipped(files, day))
-    return collect(course, "gmm", download)
+    return collect(course, "gmm", download, sort_lms_download)
 
 
 def submitted(course):
@@ -198,7 +199,7 @@ def test_one_students_work(course, tmp_path, name):
     (tmp_path / "ada.zip").write_bytes(zipped({"gmm/gmm.ipynb": "work"}))
     (tmp_path / "ada").mkdir()
     (tmp_path / "ada" / "gmm.ipynb").write_text("work")
-    assert collect(course, "gmm", tmp_path / name).students == ["ada"]
+    assert collect(course, "gmm", tmp_path / name, sort_lms_download).students == ["ada"]
     assert list(submitted(course).values()) == ["work"]
 
 
@@ -209,8 +210,8 @@ def snapshot(folder):
 def test_collecting_again_touches_nothing(course, tmp_path):
     take(course, {"ada_1_5_gmm.ipynb": "a", "bob_2_6_gmm.pdf": "b"}, "folder")
     before = snapshot(course.submitted), snapshot(tmp_path / "download")
-    collect(course, "gmm", tmp_path / "download")
-    assert collect(course, "gmm", course.submitted).students == ["1", "2"]
+    collect(course, "gmm", tmp_path / "download", sort_lms_download)
+    assert collect(course, "gmm", course.submitted, sort_lms_download).students == ["1", "2"]
     assert (snapshot(course.submitted), snapshot(tmp_path / "download")) == before
 
 
@@ -284,14 +285,19 @@ def test_one_bad_file_stops_nobody(course, tmp_path, monkeypatch):
         f"di_4_9_{'x' * 300}.ipynb": "d",
     }
     (tmp_path / "d.zip").write_bytes(zipped(files).replace(b"intact", b"broken"))
-    assert collect(course, "gmm", tmp_path / "d.zip").students == ["1", "2", "3", "4"]
+    assert collect(course, "gmm", tmp_path / "d.zip", sort_lms_download).students == [
+        "1",
+        "2",
+        "3",
+        "4",
+    ]
     assert submitted(course) == {"3/gmm.ipynb": "c"}
     assert "past the limit" in receipt(course, "1").problem
     assert "corrupt" in receipt(course, "2").problem
     assert not receipt(course, "3").problem
     assert "video.mp4" in receipt(course, "3").notes[0]
     assert "too long" in receipt(course, "4").problem
-    collect(course, "gmm", tmp_path / "d.zip")
+    collect(course, "gmm", tmp_path / "d.zip", sort_lms_download)
     assert not (course.state / "replaced").exists()
 
 
@@ -332,4 +338,4 @@ def test_a_download_that_cannot_be_used_says_why(course, tmp_path):
         (course.submitted / "ada", "where submissions are written"),
     ]:
         with pytest.raises(CourseError, match=cause):
-            collect(course, "gmm", download)
+            collect(course, "gmm", download, sort_lms_download)

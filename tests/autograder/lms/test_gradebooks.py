@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
 from autograder.lms.gradebooks import FinalGrade, fill_gradebook
 
 CANVAS = """\

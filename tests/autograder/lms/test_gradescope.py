@@ -13,10 +13,10 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from autograder.course import Course
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
+from autograder.course.folder import Course
 from autograder.execution.confinement import obstacle
-from autograder.grader import Graded
+from autograder.judging.submission import Graded
 from autograder.lms import gradescope_results
 from autograder.lms.gradescope import build_gradescope_zip
 
@@ -76,7 +76,7 @@ def test_the_zip_holds_the_package_and_one_assignment(archive):
         for script in ("setup.sh", "run_autograder"):
             assert zipped.getinfo(script).external_attr >> 16 & 0o111
             subprocess.run(["bash", "-n"], input=zipped.read(script), check=True)
-    assert {"packages/latent/__init__.py", "packages/autograder/grader.py"} <= names
+    assert {"packages/latent/__init__.py", "packages/autograder/cli.py"} <= names
     assert {Path(name).parts[1:3] for name in names if name.startswith("course/")} == {
         ("nbgrader_config.py",),
         ("questions", "light"),

@@ -4,7 +4,7 @@ from nbformat import NotebookNode
 from nbgrader.api import Comment, Grade, Notebook
 from nbgrader.preprocessors import SaveCells
 
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
 
 
 class SaveCellsKeepingMarks(SaveCells):

@@ -12,13 +12,13 @@ from nbgrader.converters import GenerateAssignment
 from nbgrader.converters.base import NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
-from autograder import fingerprints
-from autograder.course import Course
-from autograder.errors import CourseError
-from autograder.files import write_atomically
-from autograder.handout import write_handout
-from autograder.proofreading import Proofread, check_source
-from autograder.recording.gradebook import open_gradebook
+from autograder.course.errors import CourseError
+from autograder.course.files import write_atomically
+from autograder.course.folder import Course
+from autograder.records import fingerprints
+from autograder.records.gradebook import open_gradebook
+from autograder.release.handout import write_handout
+from autograder.release.proofreading import Proofread, check_source
 
 
 def release(course: Course, assignment: str) -> Path:
@@ -44,6 +44,7 @@ def release(course: Course, assignment: str) -> Path:
 
 def release_if_stale(course: Course, assignment: str) -> None:
     """Release an assignment whose source has changed since the last release, or that has none."""
+    course.require(assignment)
     with course.lock(), open_gradebook(course) as gradebook:
         last = _fingerprint_path(course, assignment)
         if not (

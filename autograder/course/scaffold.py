@@ -4,7 +4,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from autograder.errors import CourseError
+import autograder
+from autograder.course.errors import CourseError
 
 PARTS = ("nbgrader_config.py", "_config.yml", "_toc.yml", "book", "solutions")
 GITIGNORE = """\
@@ -29,7 +30,7 @@ __pycache__/
 
 def material() -> Path:
     """A wheel has the material inside this package, and a checkout beside it."""
-    package = Path(__file__).parent
+    package = Path(autograder.__file__).parent
     return package / "material" if (package / "material").is_dir() else package.parent
 
 

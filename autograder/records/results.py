@@ -4,12 +4,26 @@ import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from autograder.course import Course
-from autograder.errors import CourseError
-from autograder.files import write_atomically
-from autograder.judging.marks import Mark
+from autograder.course.errors import CourseError
+from autograder.course.files import write_atomically
+from autograder.course.folder import Course
 
 FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Everything here but `doubt` is for the student, and holds nothing hidden."""
+
+    #: None when the question could not be graded.
+    points: float | None
+    diagnosis: str = ""
+    failed: tuple[str, ...] = ()
+    traceback: str = ""
+    #: The built-in exception that cost the points, if one did.
+    error: str = ""
+    #: Why a person should look.
+    doubt: str = ""
 
 
 @dataclass

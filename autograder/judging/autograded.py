@@ -7,10 +7,10 @@ from typing import Any
 from urllib.parse import quote
 
 from autograder.execution.notebook import FATAL, CellRun
-from autograder.intake.reading import Cell
 from autograder.intake.template import Slot
-from autograder.judging.marks import Mark
 from autograder.judging.notebook import Scored
+from autograder.notebooks.reading import Cell
+from autograder.records.results import Mark
 
 Json = dict[str, Any]
 

@@ -8,20 +8,21 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-import latent
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
+from autograder.course.folder import PACKAGE
 from autograder.execution.notebook import NotebookRun
 from autograder.execution.session import Session, WarmProcess
 from autograder.intake.archives import unpack
-from autograder.intake.code import parse
 from autograder.intake.collect import Receipt
 from autograder.intake.finding import Candidate, Found, find_notebooks
 from autograder.intake.rebuild import Rebuilt, rebuild
 from autograder.intake.template import Template
 from autograder.judging.blame import machine_doubts, model_notebook, withdraw_unfair_marks
-from autograder.judging.marks import Mark
 from autograder.judging.notebook import Scored, score
-from autograder.scheme import Scheme
+from autograder.judging.scheme import Scheme
+from autograder.notebooks.code import parse
+from autograder.records.results import Mark
+from autograder.topics import library
 
 #: What a marker may need to open. Pages and scripts are not among them: formgrader serves these.
 ATTACHMENTS = {".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".docx", ".odt"}
@@ -150,7 +151,7 @@ def _start_warm_process(scheme: Scheme, confined: bool) -> WarmProcess:
         probes=probes.__file__ if probes else None,
         secrets=[
             *(course.root, course.submitted, course.source(scheme.assignment)),
-            *(Path(__file__).parent, Path(latent.__file__).parent),
+            *(PACKAGE, library.FOLDER),
         ],
         cache=course.state / "matplotlib",
         megabytes=scheme.megabytes,

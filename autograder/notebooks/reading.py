@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from autograder.errors import CourseError
-from autograder.execution.outputs import Outputs, as_text, picture
+from autograder.course.errors import CourseError
+from autograder.notebooks.outputs import Outputs, as_text, picture
 
 MAX_BYTES = 50_000_000
 MAX_CELLS = 2_000

@@ -1,6 +1,6 @@
 """For maintainers: copy the reference's steps into the source notebooks' solution cells.
 
-Run `python -m autograder.model_answers [TOPIC ...]` in the checkout.
+Run `python -m autograder.topics.model_answers [TOPIC ...]` in the checkout.
 """
 
 import ast

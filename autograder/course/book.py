@@ -12,7 +12,7 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
 
 # Through this interpreter, since `jupyter-book` is on the PATH only in an activated environment.
 JUPYTER_BOOK = [

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from autograder.intake.attempts import Attempt, Download
 from autograder.intake.entries import ARCHIVE_ENDING, Entry, is_work
-from autograder.lms.downloads import Attempt, Sorted
 
 # What students hand in when they export their notebook instead of saving it.
 EXPORTS = (".pdf", ".html", ".htm", ".py", ".doc", ".docx")
@@ -14,7 +14,7 @@ EXPORTS = (".pdf", ".html", ".htm", ".py", ".doc", ".docx")
 
 def sort_plain_download(
     entries: list[Entry], download_name: str, assignment: str, other_assignments: Collection[str]
-) -> Sorted:
+) -> Download:
     """Sort the files by the folder, or else the file name, that stands for a student."""
     ignored: list[Entry] = []
     depth, holder = 0, stem(download_name)
@@ -58,7 +58,7 @@ def sort_plain_download(
             by_student.setdefault(student, Attempt(student, [])).files += _below(files, depth)
         else:
             ignored += files
-    return Sorted(list(by_student.values()), ignored)
+    return Download(list(by_student.values()), ignored)
 
 
 def stem(name: str) -> str:
@@ -95,7 +95,7 @@ def _as_attempts(
     ignored: list[Entry],
     assignment: str,
     other_assignments: Collection[str],
-) -> Sorted:
+) -> Download:
     """Take each folder whole, or only this assignment from nbgrader's `student/assignment/`."""
     attempts, ignored = [], list(ignored)
     for student, entries in folders.items():
@@ -109,7 +109,7 @@ def _as_attempts(
         in_place = all(entry.path.parts[depth:-1][:1] == (assignment,) for entry in files)
         if files:
             attempts.append(Attempt(student, _below(files, depth + in_place)))
-    return Sorted(attempts, ignored)
+    return Download(attempts, ignored)
 
 
 def _below(entries: list[Entry], depth: int) -> list[Entry]:

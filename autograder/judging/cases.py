@@ -2,7 +2,7 @@
 
 import threading
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from types import ModuleType
@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
 from autograder.questions import Check, Function, Question
 from autograder.selfcheck import plain
 from autograder.selfcheck.trial import Outcome, Place, attempt, call
@@ -103,12 +103,6 @@ def visible_cases(question: Question, probes: ModuleType | None) -> Cases:
 def hidden_cases(question: Question, probes: ModuleType | None) -> Cases:
     draws = [(check, draw + 1) for check in question.checks for draw in range(check.draws)]
     return Cases(question, probes, draws)
-
-
-def missing_downloads(names: Iterable[str]) -> list[str]:
-    from latent.datasets.downloads import find
-
-    return [name for name in names if not find(name)]
 
 
 def _try(function: Function, check: Check, inputs: Any) -> Outcome:

@@ -1,55 +1,21 @@
-"""Opening nbgrader's gradebook, and writing a graded submission into it and beside it."""
+"""Writing a graded submission into the gradebook, and beside it."""
 
 import hashlib
-import os
 import shutil
-import sysconfig
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from nbgrader.api import Gradebook, InvalidEntry, SubmittedNotebook
+from nbgrader.api import Gradebook, SubmittedNotebook
 from nbgrader.utils import parse_utc
-from sqlalchemy.exc import DatabaseError
 
-from autograder.course import Course
-from autograder.errors import CourseError
-from autograder.files import write_atomically
+from autograder.course.files import write_atomically
+from autograder.course.folder import Course
 from autograder.intake.template import Slot
+from autograder.judging.autograded import autograded_notebook
 from autograder.judging.notebook import Scored
-from autograder.recording.autograded import autograded_notebook
-from autograder.recording.results import Result, load_result, save_result
-
-if TYPE_CHECKING:
-    from autograder.grader import Graded
-
-
-@contextmanager
-def open_gradebook(course: Course) -> Iterator[Gradebook]:
-    url, course_id = course.directory.db_url, course.directory.course_id
-    try:
-        path = Path(url.removeprefix("sqlite:///"))
-        if url.startswith("sqlite:///") and not path.exists():
-            _create(path, course_id)
-        with Gradebook(url, course_id) as gradebook:
-            yield gradebook
-    except (DatabaseError, InvalidEntry) as error:
-        cause = getattr(error, "orig", error)
-        raise CourseError(f"The gradebook {url} could not be used: {cause}") from None
-
-
-def _create(path: Path, course_id: str) -> None:
-    """nbgrader makes a gradebook in several steps, one of which runs `alembic` from the PATH."""
-    draft = path.with_name(f"{path.name}.draft")
-    draft.unlink(missing_ok=True)
-    os.environ["PATH"] = os.pathsep.join(
-        [sysconfig.get_path("scripts"), os.environ.get("PATH", "")]
-    )
-    Gradebook(f"sqlite:///{draft}", course_id).close()
-    draft.replace(path)
+from autograder.judging.submission import Graded
+from autograder.records.results import Result, load_result, save_result
 
 
 def record(
@@ -57,7 +23,7 @@ def record(
     gradebook: Gradebook,
     assignment: str,
     student: str,
-    graded: "Graded",
+    graded: Graded,
     result: Result,
 ) -> None:
     """Store automatic scores, and leave manual ones and comments alone.
@@ -94,7 +60,7 @@ def record(
 
 
 def _record_scores(
-    notebook: SubmittedNotebook, scored: Scored, graded: "Graded", previous: Result, result: Result
+    notebook: SubmittedNotebook, scored: Scored, graded: Graded, previous: Result, result: Result
 ) -> None:
     slots = {slot.grade_id: slot for slot in scored.rebuilt.template.slots}
     blank = {

@@ -9,11 +9,11 @@ import nbformat
 from nbgrader.utils import is_grade
 
 from autograder import selfcheck
-from autograder.cases import missing_downloads, visible_cases
-from autograder.course import Course
-from autograder.files import write_atomically
+from autograder.course.files import write_atomically
+from autograder.course.folder import Course
+from autograder.judging.cases import visible_cases
 from autograder.questions import Assignment
-from latent.datasets.downloads import find
+from autograder.topics.library import find_download, missing_downloads
 
 
 def write_handout(course: Course, name: str) -> None:
@@ -36,7 +36,7 @@ def write_data(assignment: Assignment, folder: Path) -> None:
     if assignment.write_data:
         assignment.write_data(folder)
     for name in assignment.downloads:
-        if path := find(name):
+        if path := find_download(name):
             shutil.copyfile(path, folder / name)
 
 

@@ -13,10 +13,13 @@ from filelock import FileLock, Timeout
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config, PyFileConfigLoader
 
-from autograder.errors import CourseError
+import autograder
+from autograder.course.errors import CourseError
 from autograder.questions import Assignment
 
 CONFIG_FILE = "nbgrader_config.py"
+#: The folder of `autograder`, which holds answers.
+PACKAGE = Path(autograder.__file__).parent
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,7 @@ class Course:
                 _import_questions(name, own)
         else:
             name = f"autograder.topics.{assignment}"
-            if not (assignment.isidentifier() and util.find_spec(name)):
+            if not (PACKAGE / "topics" / assignment / "__init__.py").is_file():
                 return Assignment(questions=[])
         return import_module(name).ASSIGNMENT
 

@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 from nbgrader.utils import is_grade, is_solution
 from traitlets import Bool
 
-from autograder.errors import CourseError
+from autograder.course.errors import CourseError
 
 MARKER = re.compile(r"(?im)^\W*(BEGIN|END)[ _]+(SOLUTION|HIDDEN[ _]+TESTS?|MARK[ _]+SCHEME)\W*$")
 

@@ -9,16 +9,16 @@ from itertools import islice
 from nbgrader.api import Gradebook
 from tqdm import tqdm
 
-from autograder import fingerprints
-from autograder.course import Course
-from autograder.errors import CourseError, is_machine_fault
+from autograder.course.errors import CourseError, is_machine_fault
+from autograder.course.folder import Course
 from autograder.execution.confinement import obstacle
-from autograder.grader import Graded, Grader
 from autograder.intake.collect import read_receipt
-from autograder.recording.gradebook import open_gradebook, record
-from autograder.recording.results import Result, load_result
-from autograder.release import release_if_stale
-from autograder.scheme import Scheme
+from autograder.judging.recording import record
+from autograder.judging.scheme import Scheme
+from autograder.judging.submission import Graded, Grader
+from autograder.records import fingerprints
+from autograder.records.gradebook import open_gradebook
+from autograder.records.results import Result, load_result
 
 
 def grade_class(
@@ -29,7 +29,10 @@ def grade_class(
     force: bool = False,
     confined: bool = True,
 ) -> list[str]:
-    """Grade the submissions in `submitted/` that need it, and return those students."""
+    """Grade the submissions in `submitted/` that need it, and return those students.
+
+    The assignment's release must be current.
+    """
     course.require(assignment)
     if confined and (reason := obstacle()):
         raise CourseError(
@@ -71,10 +74,8 @@ def require_current(course: Course, assignment: str) -> None:
 
 @contextmanager
 def _scheme(course: Course, assignment: str) -> Iterator[tuple[Scheme, Gradebook]]:
-    with course.lock():
-        release_if_stale(course, assignment)
-        with open_gradebook(course) as gradebook:
-            yield Scheme(course, gradebook, assignment), gradebook
+    with course.lock(), open_gradebook(course) as gradebook:
+        yield Scheme(course, gradebook, assignment), gradebook
 
 
 def _submitters(course: Course, assignment: str, chosen: Sequence[str]) -> list[str]:
@@ -100,7 +101,7 @@ def _changed(
     recorded = {
         submission.student_id for submission in gradebook.find_assignment(assignment).submissions
     }
-    waiting, common = {}, fingerprints.of_scheme(scheme)
+    waiting, common = {}, scheme.fingerprint
     for student in students:
         folder = course.submitted / student / assignment
         fingerprint = f"{common} {fingerprints.of_submission(folder)}"

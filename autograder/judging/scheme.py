@@ -4,10 +4,12 @@ from functools import cached_property
 
 from nbgrader.api import Gradebook
 
-from autograder.cases import Cases, hidden_cases, missing_downloads, visible_cases
-from autograder.course import Course
+from autograder.course.folder import PACKAGE, Course
 from autograder.intake.template import load_templates
+from autograder.judging.cases import Cases, hidden_cases, visible_cases
 from autograder.judging.notebook import Prepared
+from autograder.records import fingerprints
+from autograder.topics.library import missing_downloads
 
 
 class Scheme:
@@ -35,3 +37,21 @@ class Scheme:
                 hidden = hidden_cases(question, probes)
                 prepared[f"test_{question.name}"] = Prepared(hidden, example, missing)
         return prepared
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with anything but the submission that could change a grade."""
+        code = [
+            p for p in sorted(PACKAGE.rglob("*.py")) if not p.is_relative_to(PACKAGE / "topics")
+        ]
+        code += fingerprints.question_code(self.course, self.assignment)
+        slots = [(t.name, slot.cell, slot.model) for t in self.templates for slot in t.slots]
+        # The reference enters through what it returns.
+        cases = [
+            vars(case)
+            for question in self.questions.values()
+            if not question.missing
+            for case in question.hidden.cases + question.example.cases
+        ]
+        files = [*code, *self.handout.values()]
+        return fingerprints.digest(files, slots, self.seconds, self.megabytes, *cases)

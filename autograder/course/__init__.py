@@ -1,0 +1,1 @@
+"""The course folder, its settings and its lock, and starting and publishing a course."""

@@ -1,0 +1,30 @@
+"""What a download turns out to hold, once its files are sorted by student."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from autograder.intake.entries import Entry
+
+
+@dataclass
+class Attempt:
+    """What one student handed in at one time, under the file names that they chose."""
+
+    student: str
+    files: list[Entry]
+    system: str = ""
+    name: str = ""
+    late: bool = False
+    time: datetime | None = None
+    # Larger for a later attempt of this student on this system; None where nothing tells.
+    rank: float | None = None
+    order: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+class Download(NamedTuple):
+    """Each student's latest attempt, and the files that are nobody's."""
+
+    attempts: list[Attempt]
+    ignored: list[Entry]

@@ -1,0 +1,1 @@
+"""Reading notebooks, their cells, outputs and statements. Nothing here knows of grading."""

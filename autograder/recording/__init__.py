@@ -1,1 +1,0 @@
-"""Storing a graded submission: nbgrader's gradebook and notebooks, and our own findings."""

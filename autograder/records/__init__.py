@@ -1,0 +1,1 @@
+"""What is stored of a class: nbgrader's gradebook, our findings, and their fingerprints."""

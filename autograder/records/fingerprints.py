@@ -1,0 +1,43 @@
+"""Digests that say whether a release or a grade is still what its sources would give."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from autograder.course.folder import PACKAGE, Course
+from autograder.intake.collect import read_receipt
+from autograder.topics.library import missing_downloads
+
+
+def of_release(course: Course, assignment: str) -> str:
+    """Of contents, since a file that comes back from a backup keeps its old date."""
+    files = [
+        path
+        for folder in (course.source(assignment), course.release(assignment))
+        for path in sorted(folder.rglob("[!.]*"))
+        if path.is_file() and not {"__pycache__", ".ipynb_checkpoints"} & set(path.parts)
+    ]
+    code = [*sorted(PACKAGE.glob("selfcheck/*.py")), *question_code(course, assignment)]
+    return digest(files + code, missing_downloads(course.questions(assignment).downloads))
+
+
+def of_submission(folder: Path) -> str:
+    files = [p for p in sorted(folder.rglob("*")) if p.is_file() and not p.is_symlink()]
+    return digest([p for p in files if os.access(p, os.R_OK)], str(read_receipt(folder)))
+
+
+def question_code(course: Course, assignment: str) -> list[Path]:
+    folders = (PACKAGE / "topics", course.root / "questions")
+    return [path for folder in folders for path in sorted((folder / assignment).rglob("*.py"))]
+
+
+def digest(paths: Iterable[Path], *values: object) -> str:
+    hashed = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            hashed.update(ascii(path.name).encode() + hashlib.file_digest(file, "sha256").digest())
+    for value in values:
+        hashed.update(json.dumps(value).encode())
+    return hashed.hexdigest()
