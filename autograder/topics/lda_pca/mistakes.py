@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from autograder.questions import Function
 from latent.arrays import Array, Counts
 from latent.lda_pca.metrics import npmi
-from latent.lda_pca.shares import normalise
+from latent.proportions import normalise_rows
 from latent.text import top_words
 from latent.text.preparation import count_stems, prepare
 
@@ -117,7 +117,7 @@ def _update_with(fault: str) -> Function:
     ) -> tuple[Array, Array]:  # fmt: skip
         loadings, factors = np.exp(digamma(documents)), np.exp(digamma(topics))
         if fault == "means":
-            loadings, factors = documents, normalise(topics)
+            loadings, factors = documents, normalise_rows(topics)
         rows, words = counts.nonzero()
         rates = np.einsum("ek,ke->e", loadings[rows], factors[:, words])
         if not rates.all():

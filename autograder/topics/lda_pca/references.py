@@ -5,13 +5,13 @@ from scipy import sparse
 
 from latent.arrays import Array, Counts
 from latent.lda_pca import LatentDirichletAllocation, fit_pca, npmi_coherence
-from latent.lda_pca.shares import normalise
 from latent.lda_pca.variational import update
+from latent.proportions import normalise_rows
 
 
 def fit_models(counts: Counts, n_components: int) -> tuple[Array, Array]:
     model = LatentDirichletAllocation(n_components, random_state=0).fit(counts)
-    return normalise(model.components_), fit_pca(counts, n_components).components_
+    return normalise_rows(model.components_), fit_pca(counts, n_components).components_
 
 
 def principal_components(

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from latent.alignment.steps import topic_masses
 from latent.arrays import Array
 from latent.blocks import row_blocks
+from latent.proportions import normalise_rows
 
 Arrays: TypeAlias = Sequence[Array]
 
@@ -39,7 +40,7 @@ def shares_and_topics(model: Any, X: Any) -> tuple[ArrayLike, ArrayLike]:
     if X is None:
         raise ValueError(f"{name} does not keep its documents' topic shares. Pass the counts as X.")
 
-    topics = model.components_ / model.components_.sum(axis=1, keepdims=True).clip(min=1e-30)
+    topics = normalise_rows(model.components_, if_empty=0)
     if hasattr(model, "predict_proba"):
         return model.predict_proba(X), topics
     if hasattr(model, "doc_topic_prior"):

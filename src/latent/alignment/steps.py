@@ -3,6 +3,7 @@
 import numpy as np
 
 from latent.arrays import Array
+from latent.proportions import normalise_rows
 
 
 def entropy(probabilities: Array) -> Array:
@@ -57,8 +58,7 @@ def forward_weights(weights: Array) -> Array:
 
     A topic with no mass has a row of zeros.
     """
-    totals = weights.sum(axis=1, keepdims=True)
-    return weights / np.where(totals > 0, totals, 1)
+    return normalise_rows(weights, if_empty=0)
 
 
 def backward_weights(weights: Array) -> Array:

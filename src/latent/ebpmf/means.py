@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import digamma, gammaln, xlogy
 
 from latent.arrays import Array
+from latent.logspace import normalise
 
 #: The published grid of 32 shapes: variances from 100 down to 0.001.
 SHAPES = np.concatenate(
@@ -51,11 +52,8 @@ def component_posteriors(log_likelihoods: Array, weights: Array) -> tuple[Array,
     """
     with np.errstate(divide="ignore"):
         log_joint = log_likelihoods + np.log(weights)[..., None]
-    # Without the shift, a count that every component finds unlikely would give 0 / 0.
-    peaks = log_joint.max(axis=0)
-    joint = np.exp(log_joint - peaks)
-    totals = joint.sum(axis=0)
-    return joint / totals, float(np.sum(peaks + np.log(totals)))
+    responsibilities, log_sums = normalise(log_joint, axis=0)
+    return responsibilities, float(log_sums.sum())
 
 
 def posterior_means(

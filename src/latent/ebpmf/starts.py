@@ -6,6 +6,8 @@ from latent.arrays import Array, Counts
 from latent.ebpmf.ascent import Side
 from latent.ebpmf.poisson_nmf import PoissonNMF
 from latent.ebpmf.poisson_steps import em_update, scd_update
+from latent.merging import ward_groups
+from latent.proportions import normalise_rows
 
 # NMF leaves most entries at zero, where no count would ever be shared out to them again.
 # This much of the background is added to each.
@@ -24,29 +26,13 @@ def merged_nmf(counts: Counts, n_topics: int, generator: np.random.Generator) ->
 
 
 def merge_topics(loadings: Array, factors: Array, n_topics: int) -> tuple[Array, Array]:
-    """Merge the cheapest pair of topics until `n_topics` remain, keeping the expected totals.
+    """Merge small or alike topics until `n_topics` remain, keeping the expected totals.
 
-    The cost is Ward's: the squared Hellinger distance between the two word distributions times
-    n n' / (n + n'), for topics of n and n' tokens. Small or alike topics go first.
     loadings (N, K'), factors (V, K'), all positive -> (N, K), (V, K)
     """
-    document_tokens = (loadings * factors.sum(axis=0)).T.copy()
-    word_tokens = (factors * loadings.sum(axis=0)).T.copy()
-    sizes = word_tokens.sum(axis=1)
-    roots = np.sqrt(word_tokens / sizes[:, None])
-    distances = 1 - roots @ roots.T
-    np.fill_diagonal(distances, np.inf)
-    alive = np.ones(len(sizes), dtype=bool)
-    while alive.sum() > n_topics:
-        costs = distances / (1 / sizes + 1 / sizes[:, None])
-        kept, gone = np.unravel_index(costs.argmin(), costs.shape)
-        for tokens in (document_tokens, word_tokens, sizes):
-            tokens[kept] += tokens[gone]
-        alive[gone] = False
-        roots[kept] = np.sqrt(word_tokens[kept] / sizes[kept])
-        distances[kept] = distances[:, kept] = np.where(alive, 1 - roots @ roots[kept], np.inf)
-        distances[gone] = distances[:, gone] = distances[kept, kept] = np.inf
-    return document_tokens[alive].T, word_tokens[alive].T / sizes[alive]
+    word_tokens = (factors * loadings.sum(axis=0)).T
+    members = ward_groups(word_tokens, n_topics, pool=True)
+    return (loadings * factors.sum(axis=0)) @ members.T, normalise_rows(members @ word_tokens).T
 
 
 def split_at_means(loadings: Array, factors: Array, weights: Array) -> tuple[Side, Side]:

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from latent.arrays import Array
+from latent.proportions import normalise_rows
 
 
 class TopicModel(NamedTuple):
@@ -25,10 +24,4 @@ def to_topic_model(loadings: Array, factors: Array) -> TopicModel:
     loadings has equal shares, and a topic without factors has equal word probabilities.
     """
     tokens = loadings * factors.sum(axis=0)
-    return TopicModel(_proportions(tokens), _proportions(factors.T), tokens.sum(axis=1))
-
-
-def _proportions(weights: Array) -> Array:
-    totals = weights.sum(axis=1, keepdims=True)
-    equal = np.full(weights.shape, 1 / weights.shape[1])
-    return np.divide(weights, totals, out=equal, where=totals > 0)
+    return TopicModel(normalise_rows(tokens), normalise_rows(factors.T), tokens.sum(axis=1))

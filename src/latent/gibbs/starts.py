@@ -15,6 +15,7 @@ from latent.arrays import Array, Counts
 from latent.blocks import map_blocks, threads_for_blocks
 from latent.gibbs.collapsed import collapsed_sweep
 from latent.logspace import normalise
+from latent.merging import ward_groups
 from latent.products import multiply, product_blocks
 
 #: For each stage, its classes as a multiple of those wanted, and its tempered updates.
@@ -38,7 +39,8 @@ def tempered_start(
     n_classes = ceil(STAGES[0][0] * n_components)
     shares, _ = normalise(rng.standard_normal((counts.shape[0], n_classes), dtype=np.float32))
     for multiple, n_updates in STAGES:
-        totals = merge_classes(_product(by_word, shares).T, ceil(multiple * n_components)).T
+        totals = _product(by_word, shares)
+        totals = totals @ ward_groups(totals.T, ceil(multiple * n_components)).T
         for _ in range(n_updates):
             shares = tempered_shares(by_document, smoothed_log_words(totals))
             totals = _product(by_word, shares)
@@ -77,31 +79,6 @@ def tempered_shares(weighted: Counts, log_words: Array) -> Array:
         return np.ascontiguousarray(normalise(np.multiply(coldness, part, order="F"))[0])
 
     return np.concatenate(map_blocks(share_out, scores))
-
-
-def merge_classes(totals: Array, n_classes: int) -> Array:
-    """Add up the most alike rows of totals (K, V) until `n_classes` are left, by Ward's rule.
-
-    A class is the point sqrt(mu_k), weighted by its total. Each merger is the one that adds least
-    to the weighted sum of squared distances from the centres.
-    """
-    masses = totals.sum(axis=1, dtype=float) + 1e-12
-    points = np.sqrt(totals / masses[:, None].astype(totals.dtype))
-    products = (points @ points.T).astype(float)
-    squares = products.diagonal()
-    costs = (squares + squares[:, None] - 2 * products) / (1 / masses + 1 / masses[:, None])
-    np.fill_diagonal(costs, np.inf)
-    totals, remaining = totals.copy(), np.ones(len(totals), dtype=bool)
-    for _ in range(len(totals) - n_classes):
-        a, b = np.unravel_index(costs.argmin(), costs.shape)
-        # Lance and Williams: the merged class's costs follow from those of its two parts.
-        parts = (masses[a] + masses) * costs[a] + (masses[b] + masses) * costs[b]
-        costs[a] = costs[:, a] = (parts - masses * costs[a, b]) / (masses[a] + masses[b] + masses)
-        costs[b] = costs[:, b] = np.inf
-        masses[a] += masses[b]
-        totals[a] += totals[b]
-        remaining[b] = False
-    return totals[remaining]
 
 
 def _product(counts: Counts, table: Array) -> Array:

@@ -10,7 +10,8 @@ from sklearn.utils import check_array
 
 from latent.allocation import rates_at_nonzeros
 from latent.arrays import Array, Counts, Seed
-from latent.lda_pca.shares import infer_shares, normalise
+from latent.lda_pca.shares import infer_shares
+from latent.proportions import normalise_rows
 from latent.text import top_words
 
 
@@ -43,7 +44,7 @@ def held_out_perplexity(
     seen, hidden = split_tokens(counts, np.random.default_rng(random_state))
     if not hidden.nnz:
         raise ValueError("The documents leave no token to predict: hold out more documents.")
-    topics = normalise(components)
+    topics = normalise_rows(components)
     probabilities = rates_at_nonzeros(hidden, infer_shares(seen, topics, doc_topic_prior), topics.T)
     with np.errstate(divide="ignore"):  # A word that no topic allows makes the perplexity infinite.
         return float(np.exp(-np.average(np.log(probabilities), weights=hidden.data)))

@@ -10,8 +10,9 @@ from latent.arrays import Array, Counts, Seed, as_counts
 from latent.estimators import CountEstimator, check_choice, check_number, check_whole
 from latent.lda_pca.collapsed import MAX_TOKENS, fit_collapsed
 from latent.lda_pca.metrics import held_out_perplexity
-from latent.lda_pca.shares import infer_shares, normalise
+from latent.lda_pca.shares import infer_shares
 from latent.lda_pca.variational import fit_variational
+from latent.proportions import normalise_rows
 
 # The sampler visits tokens and mean field visits non-zeros: past this ratio, sampling is too slow.
 _DEEP_COUNTS = 20
@@ -89,7 +90,7 @@ class LatentDirichletAllocation(ClassNamePrefixFeaturesOutMixin, TransformerMixi
         """Return the topic shares (N, K) of counts `X`. An empty document gets equal shares."""
         check_is_fitted(self)
         counts = as_counts(self, X, reset=False)
-        return infer_shares(counts, normalise(self.components_), self.doc_topic_prior)
+        return infer_shares(counts, normalise_rows(self.components_), self.doc_topic_prior)
 
     def perplexity(self, X: Any) -> float:
         """Return `held_out_perplexity` on documents `X`, which `fit` should not have seen."""

@@ -5,14 +5,10 @@ import numpy as np
 from latent.allocation import allocate
 from latent.arrays import Array, Counts
 from latent.blocks import map_blocks, sparse_row_blocks
+from latent.proportions import normalise_rows
 
 # A block's shares and counts stay in the cache through all of its passes.
 _BLOCK_ENTRIES = 20_000
-
-
-def normalise(weights: Array) -> Array:
-    """Divide each row by its sum."""
-    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def infer_shares(counts: Counts, topics: Array, alpha: float, n_passes: int = 30) -> Array:
@@ -29,6 +25,6 @@ def infer_shares(counts: Counts, topics: Array, alpha: float, n_passes: int = 30
         for _ in range(n_passes):
             weights = allocate(block, weights, factors).totals
             weights += alpha
-        return normalise(weights)
+        return normalise_rows(weights)
 
     return np.concatenate(map_blocks(infer, sparse_row_blocks(counts.indptr, _BLOCK_ENTRIES)))

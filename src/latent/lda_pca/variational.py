@@ -8,7 +8,7 @@ from scipy.special import digamma, gammaln
 
 from latent.allocation import allocate
 from latent.arrays import Array, Counts
-from latent.lda_pca.shares import normalise
+from latent.proportions import normalise_rows
 
 
 def expected_log(parameters: Array) -> Array:
@@ -69,7 +69,7 @@ def start(
     loadings = np.ones((counts.shape[0], n_topics))
     topics = rng.gamma(100, 0.01, (n_topics, counts.shape[1]))
     for _ in range(10):
-        factors = normalise(topics).T
+        factors = normalise_rows(topics).T
         topics = beta + allocate(by_word, factors, loadings).totals.T
         loadings = allocate(counts, loadings, factors).totals
     return alpha + loadings, topics

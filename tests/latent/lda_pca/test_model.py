@@ -16,7 +16,8 @@ from latent import LatentDirichletAllocation
 from latent.datasets.bag_of_words import load_kos
 from latent.datasets.downloads import find
 from latent.lda_pca.collapsed import resample_topics
-from latent.lda_pca.shares import infer_shares, normalise
+from latent.lda_pca.shares import infer_shares
+from latent.proportions import normalise_rows
 from latent.text.preparation import title_counts
 
 SOLVERS = ["gibbs", "variational"]
@@ -40,7 +41,7 @@ def test_scikit_learn_conventions(estimator, check):
 def test_planted_topics_and_shares_are_recovered(solver):
     counts, shares, topics = planted()
     model = LatentDirichletAllocation(4, solver=solver, random_state=0).fit(counts)
-    distances = np.abs(topics[:, None] - normalise(model.components_)).sum(axis=2) / 2
+    distances = np.abs(topics[:, None] - normalise_rows(model.components_)).sum(axis=2) / 2
     rows, matches = optimize.linear_sum_assignment(distances)
     assert distances[rows, matches].max() < 0.05
     assert np.abs(model.transform(counts)[:, matches] - shares).mean() < 0.04
