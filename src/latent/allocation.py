@@ -9,22 +9,17 @@ so only the stored counts are visited, and z itself is never stored.
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numba
 import numpy as np
-from numba import uint64
+from scipy.special import xlogy
 
 from latent.arrays import Array, Counts, aligned_table, unsigned
-from latent.blocks import map_blocks, sparse_row_blocks
-
-#: Compiles a loop over the counts. NumPy would copy an (entries, K) array for each operation.
-#: Freedom to reorder a sum is what lets the processor add several of its terms at once,
-#: and inlining spares a call the bookkeeping of its arrays.
-compile_loop = numba.njit(
-    cache=True, nogil=True, fastmath={"reassoc", "contract"}, error_model="numpy", forceinline=True
-)
+from latent.blocks import map_blocks, row_blocks, sparse_row_blocks
+from latent.kernels.topic_totals import total_by_topic
 
 # Enough multiplications that handing a block to a thread costs little beside them.
 _BLOCK_WORK = 2_500_000
+# A block's logarithms are still in the cache when they are added up.
+_BLOCK_LOGS = 60_000
 
 
 class Allocation(NamedTuple):
@@ -42,16 +37,25 @@ def allocate(counts: Counts, loadings: Array, factors: Array) -> Allocation:
     """
     loadings, factors = as_weights(counts, loadings, factors)
     totals, rates = aligned_table(loadings.shape), np.empty(counts.nnz)
-    for_each_block(_allocate_rows, counts, loadings, factors, totals, rates)
+    for_each_block(total_by_topic, counts, loadings, factors, totals, rates)
     return Allocation(totals, rates)
 
 
 def rates_at_nonzeros(counts: Counts, loadings: Array, factors: Array) -> Array:
     """Return the entries (nnz,) of `loadings @ factors.T` at the places that `counts` stores."""
-    loadings, factors = as_weights(counts, loadings, factors)
-    rates = np.empty(counts.nnz)
-    for_each_block(_rates_of_rows, counts, loadings, factors, rates)
-    return rates
+    return allocate(counts, loadings, factors).rates
+
+
+def sum_of_logs(counts: Counts, rates: Array) -> float:
+    """Return sum_ij x_ij log rate_ij, from the `rates` (nnz,) at the places `counts` stores."""
+
+    def add_up(block: slice) -> float:
+        with np.errstate(divide="ignore", invalid="ignore"):  # A count at rate 0 gives -inf.
+            total = np.einsum("e,e", counts.data[block], np.log(rates[block]))
+        # A stored zero at rate 0 is certain, which only the slower xlogy knows.
+        return xlogy(counts.data[block], rates[block]).sum() if np.isnan(total) else total
+
+    return float(sum(map_blocks(add_up, row_blocks(len(rates), _BLOCK_LOGS))))
 
 
 def as_weights(counts: Counts, loadings: Array, factors: Array) -> tuple[Array, Array]:
@@ -73,70 +77,9 @@ def for_each_block(
     loop: Callable[..., None], counts: Counts, loadings: Array, *arguments: object
 ) -> None:
     """Run `loop(first_row, stop_row, indptr, words, counts, loadings, *arguments)` on threads."""
-    values = counts.data.astype(np.float64, copy=False)
-    words = unsigned(counts.indices)
-    entries = _BLOCK_WORK // (loadings.shape[1] + 8)  # A visit costs as much as 8 topics.
-    map_blocks(
-        lambda rows: loop(
-            rows.start, rows.stop, counts.indptr, words, values, loadings, *arguments
-        ),
-        sparse_row_blocks(counts.indptr, entries)
-        if counts.nnz > entries
-        else [slice(0, len(loadings))],
-    )
-
-
-@compile_loop
-def _allocate_rows(
-    first: int, stop: int, indptr: Array, words: Array, counts: Array,
-    loadings: Array, factors: Array, totals: Array, rates: Array,
-) -> None:  # fmt: skip
-    """Total l_ik sum_j (x_ij / rate_ij) f_jk for the rows from `first` to `stop`."""
-    n_topics, one = loadings.shape[1], uint64(1)  # A plain 1 would give the indices a sign.
-    for i in range(uint64(first), uint64(stop)):
-        for k in range(n_topics):
-            totals[i, k] = 0.0
-        # Starting a short loop over k costs as much as running it, so four entries share each
-        # loop. Where they run out, the last stands in for the rest, and is counted once.
-        start, end = uint64(indptr[i]), uint64(indptr[i + one])
-        for a in range(start, end, uint64(4)):
-            b = min(a + one, end - one)
-            c = min(b + one, end - one)
-            d = min(c + one, end - one)
-            f_a, f_b = factors[words[a]], factors[words[b]]
-            f_c, f_d = factors[words[c]], factors[words[d]]
-            rate_a = rate_b = rate_c = rate_d = 0.0
-            for k in range(n_topics):
-                rate_a += loadings[i, k] * f_a[k]
-                rate_b += loadings[i, k] * f_b[k]
-                rate_c += loadings[i, k] * f_c[k]
-                rate_d += loadings[i, k] * f_d[k]
-            rates[a], rates[b], rates[c], rates[d] = rate_a, rate_b, rate_c, rate_d
-            ratio_a = counts[a] / rate_a if rate_a > 0 else 0.0
-            ratio_b = counts[b] / rate_b if rate_b > 0 and b > a else 0.0
-            ratio_c = counts[c] / rate_c if rate_c > 0 and c > b else 0.0
-            ratio_d = counts[d] / rate_d if rate_d > 0 and d > c else 0.0
-            for k in range(n_topics):
-                totals[i, k] += (
-                    ratio_a * f_a[k] + ratio_b * f_b[k] + ratio_c * f_c[k] + ratio_d * f_d[k]
-                )
-        for k in range(n_topics):
-            totals[i, k] *= loadings[i, k]
-
-
-@compile_loop
-def _rates_of_rows(
-    first: int, stop: int, indptr: Array, words: Array, counts: Array,
-    loadings: Array, factors: Array, rates: Array,
-) -> None:  # fmt: skip
-    for i in range(first, stop):
-        for entry in range(indptr[i], indptr[i + 1]):
-            rates[entry] = _dot(loadings[i], factors[words[entry]])
-
-
-@compile_loop
-def _dot(left: Array, right: Array) -> float:
-    total = 0.0
-    for k in range(len(left)):
-        total += left[k] * right[k]
-    return total
+    entries = counts.indptr, unsigned(counts.indices), counts.data.astype(np.float64, copy=False)
+    most = _BLOCK_WORK // (loadings.shape[1] + 8)  # A visit costs as much as 8 topics.
+    if counts.nnz <= most:
+        return loop(0, len(loadings), *entries, loadings, *arguments)
+    blocks = sparse_row_blocks(counts.indptr, most)
+    map_blocks(lambda rows: loop(rows.start, rows.stop, *entries, loadings, *arguments), blocks)

@@ -1,6 +1,5 @@
 """The flow diagram of an alignment, and its number of paths against K."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -12,37 +11,31 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.ticker import MaxNLocator
 
-from latent.alignment.sequence import Alignment
 from latent.arrays import Array
 from latent.figures import COLOURS
-from latent.text import top_words
 
 HALF_WIDTH = 0.2
 PALETTE = to_rgba_array([*COLOURS[:-1], "#332288", "#882255", "#888888"])
 
 
 def draw_flow(
-    alignment: Alignment,
-    ax: Axes | None,
-    colour_by: str,
-    min_weight: float,
-    vocabulary: Sequence[str] | None,
-    n_words: int,
-) -> Axes:
-    """Do the work of `Alignment.plot`."""
+    topics: pd.DataFrame, weights: pd.DataFrame, words: list[list[str]],
+    ax: Axes | None, colour_by: str, min_weight: float,
+) -> Axes:  # fmt: skip
+    """Draw an alignment's `topics` as boxes and `weights` as ribbons; `words` label the last."""
     if colour_by not in ("path", "topic", "coherence", "refinement"):
         raise ValueError(
             f"colour_by must be 'path', 'topic', 'coherence' or 'refinement', not {colour_by!r}."
         )
     ax = ax or plt.subplots()[1]
-    topics, sizes = alignment.topics, alignment.n_paths["n_topics"].to_numpy()
+    sizes = np.bincount(topics["m"])
     m, height = topics["m"].to_numpy(), topics["prop"].to_numpy()
     top = ((topics["k"] + 1) / (sizes[m] + 1) + topics.groupby("m")["prop"].cumsum()).to_numpy()
     bottom, colours = top - height, _colours(topics, colour_by, ax)
     boxes = _bands(m - HALF_WIDTH, bottom, m + HALF_WIDTH, bottom, height)
 
     # The table is sorted by source and then by target, which is the order of stacking at both ends.
-    edges = alignment.weights[alignment.weights["m_next"] == alignment.weights["m"] + 1]
+    edges = weights[weights["m_next"] == weights["m"] + 1]
     first_row = sizes.cumsum() - sizes
     source = first_row[edges["m"]] + edges["k"].to_numpy()
     target = first_row[edges["m_next"]] + edges["k_next"].to_numpy()
@@ -58,11 +51,9 @@ def draw_flow(
         PolyCollection(list(ribbons[shown]), facecolors=colours[source[shown]], alpha=0.4)
     )
 
-    if vocabulary is not None:
-        words = top_words(alignment.components[-1], vocabulary, n_words)
-        for row, label in enumerate(words, start=first_row[-1]):
-            place = m[row] + HALF_WIDTH + 0.03, top[row] - height[row] / 2
-            ax.text(*place, " ".join(label), va="center", fontsize="small")
+    for row, label in enumerate(words, start=first_row[-1]):
+        place = m[row] + HALF_WIDTH + 0.03, top[row] - height[row] / 2
+        ax.text(*place, " ".join(label), va="center", fontsize="small")
     ax.set(xlim=(-HALF_WIDTH, m[-1] + HALF_WIDTH), ylim=(0, 2), yticks=[])
     ax.set_xticks(range(len(sizes)), [str(size) for size in sizes])
     ax.set_xlabel("number of topics, K")
@@ -70,10 +61,9 @@ def draw_flow(
     return ax
 
 
-def draw_paths(alignment: Alignment, ax: Axes | None, style: dict[str, Any]) -> Axes:
-    """Do the work of `Alignment.plot_paths`."""
+def draw_paths(counts: pd.DataFrame, ax: Axes | None, style: dict[str, Any]) -> Axes:
+    """Draw the column `n_paths` of `counts` against `n_topics`, over the line where they agree."""
     ax = ax or plt.subplots()[1]
-    counts = alignment.n_paths
     ax.plot(counts["n_topics"], counts["n_topics"], color="grey", linestyle=":", linewidth=1)
     style.setdefault("marker", "o")
     ax.plot(counts["n_topics"], counts["n_paths"], **style)

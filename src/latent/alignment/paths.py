@@ -1,10 +1,10 @@
 """Order the topics of a sequence of models, join them into paths, and score them."""
 
-from typing import NamedTuple, Self, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from latent.alignment import steps
+from latent.alignment.steps import backward_weights, forward_weights, refinement
 from latent.arrays import Array
 
 #: The path of a topic that has no mass.
@@ -17,10 +17,6 @@ class Link(NamedTuple):
     weights: Array
     forward: Array
     backward: Array
-
-    @classmethod
-    def of(cls, weights: Array) -> Self:
-        return cls(weights, steps.forward_weights(weights), steps.backward_weights(weights))
 
 
 #: The link from model m to model n, for every m < n.
@@ -48,13 +44,24 @@ def find_paths(links: Links, masses: list[Array]) -> list[Array]:
 
     The last model's topics each start a path. Ties go to the nearest model and lowest position.
     """
-    last = len(masses) - 1
-    paths = [np.where(masses[last] > 0, np.arange(len(masses[last])), NO_PATH)]
-    for m in reversed(range(last)):
-        later = [links[m, n] for n in range(m + 1, last + 1)]
-        closeness = np.hstack([link.forward + link.backward for link in later])
-        inherited = np.concatenate(paths)[closeness.argmax(axis=1)]
-        paths.insert(0, np.where(masses[m] > 0, inherited, NO_PATH))
+    closeness = [
+        np.hstack([links[m, n].forward + links[m, n].backward for n in range(m + 1, len(masses))])
+        for m in range(len(masses) - 1)
+    ]
+    found = inherit_paths(closeness)
+    return [np.where(mass > 0, path, NO_PATH) for mass, path in zip(masses, found, strict=True)]
+
+
+def neighbour_paths(weights: list[Array]) -> list[Array]:
+    """Return each topic's path from the `weights` (K, L) between neighbouring models alone."""
+    return inherit_paths([forward_weights(table) + backward_weights(table) for table in weights])
+
+
+def inherit_paths(closeness: list[Array]) -> list[Array]:
+    """Give each topic its closest one's path. Table m's columns are the topics after model m."""
+    paths = [np.arange(closeness[-1].shape[1])]
+    for table in reversed(closeness):
+        paths.insert(0, np.concatenate(paths)[table.argmax(axis=1)])
     return paths
 
 
@@ -71,10 +78,10 @@ def coherence(links: Links, paths: list[Array]) -> list[Array]:
     return [total / np.maximum(count, 1) for total, count in zip(totals, n_models, strict=True)]
 
 
-def refinement(links: Links, sizes: list[int]) -> list[Array]:
+def mean_refinement(links: Links, sizes: list[int]) -> list[Array]:
     """Return each topic's refinement, averaged over the later models. The last model has NaN."""
     scores = []
     for m in range(len(sizes) - 1):
         later = [links[m, n] for n in range(m + 1, len(sizes))]
-        scores.append(np.mean([steps.refinement(to.forward, to.backward) for to in later], axis=0))
+        scores.append(np.mean([refinement(to.forward, to.backward) for to in later], axis=0))
     return [*scores, np.full(sizes[-1], np.nan)]

@@ -12,10 +12,12 @@ import pandas as pd
 
 from latent.alignment import paths
 from latent.alignment.inputs import as_models, shares_and_topics
-from latent.alignment.transport import solve
+from latent.alignment.steps import backward_weights, forward_weights
+from latent.alignment.transport import solve_transport
 from latent.alignment.weights import divergences
 from latent.arrays import Array
 from latent.blocks import map_blocks
+from latent.text import top_words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,14 +53,9 @@ class Alignment:
         return counts.reset_index()
 
     def plot(
-        self,
-        ax: Axes | None = None,
-        *,
-        colour_by: str = "path",
-        min_weight: float = 0.0,
-        vocabulary: Sequence[str] | None = None,
-        n_words: int = 3,
-    ) -> Axes:
+        self, ax: Axes | None = None, *, colour_by: str = "path", min_weight: float = 0.0,
+        vocabulary: Sequence[str] | None = None, n_words: int = 3,
+    ) -> Axes:  # fmt: skip
         """Draw the flow diagram: a box for each topic, and ribbons between neighbouring models.
 
         `colour_by` is "path", "topic", "coherence" or "refinement". Ribbons with a `weight` under
@@ -66,13 +63,14 @@ class Alignment:
         """
         from latent.alignment.diagrams import draw_flow  # Matplotlib loads only to draw.
 
-        return draw_flow(self, ax, colour_by, min_weight, vocabulary, n_words)
+        words = [] if vocabulary is None else top_words(self.components[-1], vocabulary, n_words)
+        return draw_flow(self.topics, self.weights, words, ax, colour_by, min_weight)
 
     def plot_paths(self, ax: Axes | None = None, **style: Any) -> Axes:
         """Draw the number of paths against K, in a line with Matplotlib's `style` options."""
         from latent.alignment.diagrams import draw_paths
 
-        return draw_paths(self, ax, style)
+        return draw_paths(self.n_paths, ax, style)
 
 
 def align_topics(
@@ -107,8 +105,10 @@ def align_topics(
     def link(pair: tuple[int, int]) -> paths.Link:
         m, n = pair
         if method == "product":
-            return paths.Link.of(shares[m].T @ shares[n])
-        return paths.Link.of(solve(divergences(topics[m], topics[n]), masses[m], masses[n], reg))
+            weights = shares[m].T @ shares[n]
+        else:
+            weights = solve_transport(divergences(topics[m], topics[n]), masses[m], masses[n], reg)
+        return paths.Link(weights, forward_weights(weights), backward_weights(weights))
 
     pairs = list(combinations(range(len(given)), 2))
     links = dict(zip(pairs, map_blocks(link, pairs), strict=True))
@@ -158,6 +158,6 @@ def _topic_table(
         "prop": [mass / n_documents for mass in masses],
         "path": topic_paths,
         "coherence": paths.coherence(links, topic_paths),
-        "refinement": paths.refinement(links, sizes),
+        "refinement": paths.mean_refinement(links, sizes),
     }
     return pd.DataFrame({name: np.concatenate(parts) for name, parts in columns.items()})

@@ -53,6 +53,13 @@ def newton_shift(plan: Array, row_masses: Array, column_masses: Array) -> Array:
     return np.linalg.solve(response, shortfall)
 
 
+def newton_pass(log_plan: Array, row_masses: Array, column_masses: Array) -> Array:
+    """Return `log_plan` (K, L) after Sinkhorn's pass and Newton's step, with rows that fit."""
+    log_plan = sinkhorn_pass(log_plan, row_masses, column_masses)
+    shift = newton_shift(np.exp(log_plan), row_masses, column_masses)
+    return match_rows(log_plan + shift, row_masses)
+
+
 def forward_weights(weights: Array) -> Array:
     """Return the fraction (K, L) of each topic that goes to each later one: rows add up to 1.
 

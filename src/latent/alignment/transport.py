@@ -1,12 +1,13 @@
 """Entropic optimal transport between two small sets of masses."""
 
 import math
+from collections.abc import Callable
 from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from latent.alignment import steps
+from latent.alignment.steps import newton_pass
 from latent.arrays import Array
 
 
@@ -15,14 +16,9 @@ class NotConvergedError(RuntimeError):
 
 
 def transport_plan(
-    cost: ArrayLike,
-    row_masses: ArrayLike,
-    column_masses: ArrayLike,
-    reg: float = 0.1,
-    *,
-    tol: float = 1e-10,
-    max_iter: int = 1000,
-) -> Array:
+    cost: ArrayLike, row_masses: ArrayLike, column_masses: ArrayLike, reg: float = 0.1,
+    *, tol: float = 1e-10, max_iter: int = 1000,
+) -> Array:  # fmt: skip
     """Return the plan W that minimises sum W C + reg sum W (log W - 1) and has the given sums.
 
     Sinkhorn's algorithm runs on log W, so any positive `reg` works. A Newton step follows each
@@ -61,41 +57,54 @@ def transport_plan(
             f"The rows' masses add up to {rows.sum():.8g} and the columns' to "
             f"{columns.sum():.8g}. Transport keeps the total: scale one side to match the other."
         )
-    return solve(cost, rows, columns, reg, tol, max_iter)
+    return solve_transport(cost, rows, columns, reg, tol, max_iter)
 
 
-def solve(
+def solve_transport(
     cost: Array, rows: Array, columns: Array, reg: float, tol: float = 1e-10, max_iter: int = 1000
 ) -> Array:
     """Return `transport_plan` for a cost and masses that are known to be valid."""
     if not (isinstance(reg, Real) and 0 < reg < math.inf):
         raise ValueError(f"reg must be a positive number, such as 0.1, not {reg!r}.")
-    if not (rows.all() and columns.all()):
-        # A mass of 0 has no logarithm, and no say in the rest of the plan.
-        plan, used = np.zeros(cost.shape), np.ix_(rows > 0, columns > 0)
-        plan[used] = solve(cost[used], rows[rows > 0], columns[columns > 0], reg, tol, max_iter)
-        return plan
     columns = columns * (rows.sum() / columns.sum())  # The totals may differ by rounding.
 
     # A blurred plan is quick to find, and its square is a good start for half the regularisation.
     spread = cost - cost.min()
     halvings = math.ceil(math.log2(max(spread.max() / reg / 16, 1)))
-    log_plan = _fit(-spread / (reg * 2**halvings), rows, columns, tol, max_iter)
+    plan, _ = sinkhorn(spread, rows, columns, reg * 2**halvings, newton_pass, tol, max_iter)
     for _ in range(halvings):
-        log_plan = _fit(2 * log_plan, rows, columns, tol, max_iter)
-    return np.exp(log_plan)
+        plan, _ = sinkhorn(-np.log(plan + 1e-300), rows, columns, 1 / 2, newton_pass, tol, max_iter)
+    return plan
 
 
-def _fit(log_plan: Array, rows: Array, columns: Array, tol: float, max_iter: int) -> Array:
-    total, error = rows.sum(), math.inf
-    for _ in range(max_iter):
-        log_plan = steps.sinkhorn_pass(log_plan, rows, columns)
-        plan = np.exp(log_plan)
-        error = np.abs(plan.sum(axis=0) - columns).sum() / total
-        if error <= tol:
-            return log_plan
-        log_plan = steps.match_rows(log_plan + steps.newton_shift(plan, rows, columns), rows)
+def sinkhorn(
+    cost: Array, row_masses: Array, column_masses: Array, reg: float,
+    one_pass: Callable[[Array, Array, Array], Array], tol: float, max_iter: int,
+) -> tuple[Array, int]:  # fmt: skip
+    """Repeat `one_pass` on log W = -cost / reg until the columns fit; return W and the passes."""
+    # A mass of 0 has no logarithm, and no say in the rest of the plan.
+    used = np.outer(row_masses > 0, column_masses > 0)
+    rows, columns = row_masses[row_masses > 0], column_masses[column_masses > 0]
+    plan, log_plan = np.zeros(cost.shape), -cost[used].reshape(len(rows), -1) / reg
+    for n_passes in range(1, max_iter + 1):
+        log_plan = one_pass(log_plan, rows, columns)
+        plan[used] = np.exp(log_plan).ravel()
+        if np.abs(plan.sum(axis=0) - column_masses).sum() <= tol * columns.sum():
+            return plan, n_passes
     raise NotConvergedError(
-        f"After max_iter={max_iter} passes the plan's columns are still off by {error:.1e} of "
-        f"the total mass, and tol is {tol:g}. Raise reg, max_iter or tol."
+        f"After max_iter={max_iter} passes the plan's columns are still off by more than "
+        f"tol={tol:g} of the total mass. Raise reg, max_iter or tol."
     )
+
+
+def unbalanced_plan(
+    cost: Array, row_masses: Array, column_masses: Array, reg: float, rho: float
+) -> Array:
+    """Return the plan (K, L) that pays `rho` times a KL divergence for missing positive masses."""
+    power, log_kernel = rho / (rho + reg), -cost / reg
+    log_u, change = np.zeros((len(cost), 1)), np.inf
+    while change > 1e-9:
+        log_v = power * (np.log(column_masses) - np.logaddexp.reduce(log_kernel + log_u, axis=0))
+        updated = power * (np.log(row_masses) - np.logaddexp.reduce(log_kernel + log_v, axis=1))
+        log_u, change = updated[:, None], np.abs(updated - log_u[:, 0]).max()
+    return np.exp(log_u + log_kernel + log_v)

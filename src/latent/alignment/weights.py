@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from latent.alignment import steps
 from latent.alignment.inputs import as_models, as_shares, as_topics
-from latent.alignment.transport import solve
+from latent.alignment.transport import solve_transport
 from latent.arrays import Array
 from latent.blocks import map_blocks, row_blocks
 
@@ -51,7 +51,7 @@ def transport_weights(
     """
     _check_two(gammas=gammas, betas=betas)
     _, (row_masses, column_masses), topics = as_models(gammas, betas)
-    return solve(divergences(*topics), row_masses, column_masses, reg)
+    return solve_transport(divergences(*topics), row_masses, column_masses, reg)
 
 
 def topic_costs(betas: Sequence[ArrayLike]) -> Array:

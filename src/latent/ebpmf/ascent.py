@@ -9,7 +9,7 @@ from latent.allocation import allocate
 from latent.arrays import Array, Counts
 from latent.blocks import map_blocks, row_blocks
 from latent.ebpmf import means as steps
-from latent.ebpmf.background import elbo, prior_pulls, recentre, update_background
+from latent.ebpmf.background import elbo, prior_statistics, recentre, update_background
 from latent.ebpmf.poisson_steps import log_factorials
 from latent.ebpmf.prior_weights import fit_weights
 
@@ -44,7 +44,7 @@ class Side(NamedTuple):
         return np.multiply(self.geometric_means.T, self.background[:, None], order="C")
 
 
-def is_search(iteration: int) -> bool:
+def searches_grid(iteration: int) -> bool:
     """Whether this iteration, counted from 1, fits the priors over the whole grid."""
     return iteration in (1, 4, 12) or iteration % SEARCH_EVERY == 0
 
@@ -77,12 +77,14 @@ def update_side(
         divergence = steps.divergence(*problems, means[topics], mean_logs, log_integral)
         if not centre:
             return divergence, np.zeros(0)
-        return divergence, prior_pulls(*problems, shapes[used], responsibilities).sum(axis=1)
+        return divergence, prior_statistics(*problems, shapes[used], responsibilities).sum(axis=1)
 
-    divergences, pulls = zip(*map_blocks(solve, _topic_groups(weights, len(totals))), strict=True)
+    divergences, statistics = zip(
+        *map_blocks(solve, _topic_groups(weights, len(totals))), strict=True
+    )
     background, divergence = side.background, sum(divergences)
     if centre:
-        scales, saved = recentre(reduce(np.add, pulls))
+        scales, saved = recentre(reduce(np.add, statistics))
         background, divergence = background * scales, divergence - saved
         means /= scales
         geometric_means /= scales
@@ -122,7 +124,7 @@ def extrapolate(totals: Array, earlier: Array) -> Array:
 class Ascent:
     """The state of one fit: both sides, and the `totals` that each takes of the counts.
 
-    `earlier` holds the totals of the iteration before, which `leap` extrapolates from.
+    `earlier` holds the totals of the iteration before, from which to extrapolate.
     """
 
     totals: list[Array]
@@ -151,7 +153,7 @@ class Ascent:
         divergence = word_divergence + document_divergence
         return elbo(self.counts, rates, *expected, divergence) - self._constant
 
-    def leap(self, search: bool, bound: float) -> float:
+    def iterate_extrapolated(self, search: bool, bound: float) -> float:
         """Iterate from extrapolated totals, or from the true ones if that falls below `bound`.
 
         Any totals give a valid q and a valid bound. Only the true ones are sure to raise it.

@@ -13,7 +13,7 @@ from latent.blocks import threads_for_blocks
 from latent.checkpoints import CHECKPOINT_EVERY, Checkpoint, digest
 from latent.ebpmf import ascent, starts
 from latent.ebpmf.ascent import Ascent, Side
-from latent.ebpmf.factorisation import Factorisation
+from latent.ebpmf.factorisation import Factorisation, Start
 from latent.ebpmf.means import SHAPES
 from latent.ebpmf.poisson_nmf import PoissonNMF
 from latent.ebpmf.poisson_steps import log_likelihood
@@ -96,7 +96,7 @@ class EBPMF(Factorisation):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, *, start: tuple[Array, Array] | None = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, start: Start = None) -> Self:
         """Fit dense or sparse counts `X` (N, V).
 
         `start` = (loadings (N, K), factors (V, K)) takes the place of the NMF fit.
@@ -104,7 +104,7 @@ class EBPMF(Factorisation):
         self._check_settings()
         counts = as_counts(self, X, reset=True)
         shapes = as_shapes(SHAPES if self.shapes is None else self.shapes)
-        checkpoint = Checkpoint(self.checkpoint, counts, self._path_settings(shapes, start))
+        checkpoint = Checkpoint(self.checkpoint, counts, self._checkpoint_settings(shapes, start))
         self._ascend(counts, shapes, start, checkpoint)
         warn_unless_converged(self)
         return self
@@ -130,20 +130,14 @@ class EBPMF(Factorisation):
         return total / counts.shape[0]
 
     @threads_for_blocks()
-    def _ascend(
-        self,
-        counts: Counts,
-        shapes: Array,
-        start: tuple[Array, Array] | None,
-        checkpoint: Checkpoint,
-    ) -> None:
+    def _ascend(self, counts: Counts, shapes: Array, start: Start, checkpoint: Checkpoint) -> None:
         resumed = self._resume(checkpoint, counts, shapes)
         state, trace = resumed or (self._start(counts, shapes, start), [])
 
         with tqdm(initial=len(trace), total=self.max_iter, disable=not self.verbose) as bar:
             while len(trace) < self.max_iter and not self._has_converged(trace):
-                search = ascent.is_search(len(trace) + 1)
-                trace.append(state.leap(search, trace[-1] if trace else -np.inf))
+                search = ascent.searches_grid(len(trace) + 1)
+                trace.append(state.iterate_extrapolated(search, trace[-1] if trace else -np.inf))
                 if len(trace) % CHECKPOINT_EVERY == 0:
                     _save(checkpoint, state, trace)
                 bar.set_postfix_str(f"ELBO {trace[-1]:,.1f}", refresh=False)
@@ -152,13 +146,13 @@ class EBPMF(Factorisation):
 
         self.elbo_, self.n_iter_ = np.array(trace), len(trace)
         self.converged_ = self._has_converged(trace)
-        self._publish(state)
+        self._set_attributes(state)
 
     def _loadings(self, counts: Counts) -> Array:
         documents = starts.for_new_documents(counts, self._words, self.loading_prior_)
         return ascent.fold_in(counts, documents, self._words, self.shapes_).expected()
 
-    def _start(self, counts: Counts, shapes: Array, start: tuple[Array, Array] | None) -> Ascent:
+    def _start(self, counts: Counts, shapes: Array, start: Start) -> Ascent:
         generator = np.random.default_rng(self.random_state)
         if start is not None:
             # One EM iteration checks the start, and puts it on the scale of the counts.
@@ -196,7 +190,7 @@ class EBPMF(Factorisation):
             return False
         return trace[-1] - trace[-1 - cycle] < cycle * self.tol * max(abs(trace[-1]), 1)
 
-    def _publish(self, state: Ascent) -> None:
+    def _set_attributes(self, state: Ascent) -> None:
         # Only the product of the two backgrounds is determined: let the words' sum to 1.
         scale = state.words.background.sum() or 1.0
         words = state.words._replace(background=state.words.background / scale)
@@ -208,7 +202,7 @@ class EBPMF(Factorisation):
         self.factor_prior_, self.loading_prior_ = words.weights, documents.weights
         self.topic_sizes_ = documents.exposures()
 
-    def _path_settings(self, shapes: Array, start: tuple[Array, Array] | None) -> dict[str, Any]:
+    def _checkpoint_settings(self, shapes: Array, start: Start) -> dict[str, Any]:
         return {
             "n_components": self.n_components,
             "init": self.init,

@@ -1,6 +1,6 @@
 """What a fitted Poisson factorisation offers, however it was fitted."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -9,6 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 from latent.arrays import Array
 from latent.ebpmf.topic_model import TopicModel, to_topic_model
 from latent.estimators import CountEstimator
+
+#: The loadings (N, K) and factors (V, K) that a fit begins with, if the caller has them.
+Start: TypeAlias = tuple[Array, Array] | None
 
 
 class Factorisation(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountEstimator):

@@ -17,7 +17,7 @@ SHAPES = np.concatenate(
         np.arange(1, 11) / 100,
         np.arange(2, 10) / 10,
         np.arange(1, 16, 2),
-        [20, 50, 75, 100, 200, 1000],
+        [20, 50, 75, 100, 200, 1e3],
     ]
 )
 SHAPES.flags.writeable = False
@@ -68,6 +68,14 @@ def posterior_means(
     means = posterior_shapes / posterior_rates
     mean_logs = digamma(posterior_shapes) - np.log(posterior_rates)
     return (responsibilities * means).sum(axis=0), (responsibilities * mean_logs).sum(axis=0)
+
+
+def posterior_summaries(
+    counts: Array, exposures: Array, shapes: Array, log_likelihoods: Array, weights: Array
+) -> tuple[Array, Array]:
+    """Return `posterior_means` from the table `log_likelihoods` (M, N) and the prior's weights."""
+    responsibilities, _ = component_posteriors(log_likelihoods, weights)
+    return posterior_means(counts, exposures, shapes, responsibilities)
 
 
 def divergence(

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from latent.allocation import allocate, as_weights, rates_at_nonzeros
 from latent.arrays import Array, Counts, Seed, as_counts
 from latent.ebpmf import poisson_steps as steps
-from latent.ebpmf.factorisation import Factorisation
+from latent.ebpmf.factorisation import Factorisation, Start
 from latent.ebpmf.poisson_starts import STARTS
 from latent.estimators import check_choice, check_number, check_whole, warn_unless_converged
 
@@ -93,7 +93,7 @@ class PoissonNMF(Factorisation):
         self.tol = tol
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, *, start: tuple[Array, Array] | None = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, start: Start = None) -> Self:
         """Fit dense or sparse counts `X` (N, V), from `start` = (loadings, factors) if given."""
         self._check_settings()
         counts = as_counts(self, X, reset=True)

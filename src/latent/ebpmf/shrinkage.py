@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import gammaln, xlogy
 from sklearn.utils import check_array
 
 from latent.arrays import Array
@@ -37,12 +36,10 @@ def shrink(counts: Any, exposures: Any = 1.0, shapes: Any = steps.SHAPES) -> Shr
             f"Count {impossible[0]} is positive but its exposure is 0, which no rate can explain. "
             "Drop it or correct the exposure."
         )
-    table = steps.log_integrals(counts, exposures, shapes)
+    table = steps.log_marginals(counts, exposures, shapes)
     weights = fit_weights(table)
-    responsibilities, log_integral = steps.component_posteriors(table, weights)
-    means, mean_logs = steps.posterior_means(counts, exposures, shapes, responsibilities)
-    constant = float(np.sum(xlogy(counts, exposures) - gammaln(counts + 1)))
-    return Shrinkage(weights, means, mean_logs, log_integral + constant)
+    means, mean_logs = steps.posterior_summaries(counts, exposures, shapes, table, weights)
+    return Shrinkage(weights, means, mean_logs, steps.component_posteriors(table, weights)[1])
 
 
 def as_shapes(shapes: Any) -> Array:

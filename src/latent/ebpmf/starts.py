@@ -11,7 +11,7 @@ from latent.proportions import normalise_rows
 
 # NMF leaves most entries at zero, where no count would ever be shared out to them again.
 # This much of the background is added to each.
-_LIFT = 0.25
+_BACKGROUND_ADDED = 0.25
 
 
 def merged_nmf(counts: Counts, n_topics: int, generator: np.random.Generator) -> PoissonNMF:
@@ -44,8 +44,8 @@ def split_at_means(loadings: Array, factors: Array, weights: Array) -> tuple[Sid
     scales = np.sqrt(factors.sum(axis=0) / loadings.sum(axis=0))
     documents, words = loadings * scales, factors / scales
     return (
-        _split(documents, documents.mean(axis=1), _LIFT, weights),
-        _split(words, words.mean(axis=1), _LIFT, weights),
+        _split(documents, documents.mean(axis=1), _BACKGROUND_ADDED, weights),
+        _split(words, words.mean(axis=1), _BACKGROUND_ADDED, weights),
     )
 
 
@@ -66,9 +66,9 @@ def for_new_documents(counts: Counts, words: Side, weights: Array) -> Side:
     factors = np.ascontiguousarray(words.expected())
     loadings = em_update(counts, np.ones((counts.shape[0], len(weights))), factors)
     loadings = scd_update(counts, loadings, factors, n_sweeps=8)
-    return _split(loadings, loadings.mean(axis=1), _LIFT, weights)
+    return _split(loadings, loadings.mean(axis=1), _BACKGROUND_ADDED, weights)
 
 
-def _split(loadings: Array, background: Array, lift: float, weights: Array) -> Side:
-    means = np.ascontiguousarray(loadings.T) / background + lift
+def _split(loadings: Array, background: Array, added: float, weights: Array) -> Side:
+    means = np.ascontiguousarray(loadings.T) / background + added
     return Side(background, means, means, weights)

@@ -60,10 +60,15 @@ def npmi_coherence(components: Array, counts: Any, n_words: int = 10) -> Array:
     top = top_columns(components, n_words)
     if top.shape[1] < 2:
         raise ValueError("Coherence compares pairs of words: n_words must be at least 2.")
-    used, places = np.unique(top, return_inverse=True)
+    return coherence(counts, top)
+
+
+def coherence(counts: Counts, columns: Array) -> Array:
+    """Return the mean NPMI (K,) in `counts` (N, V) of the pairs in each row of `columns` (K, n)."""
+    used, places = np.unique(columns, return_inverse=True)
     present = (counts[:, used] > 0).astype(np.int32)
     together = (present.T @ present).toarray() / counts.shape[0]
-    first, second = (places[:, side] for side in np.triu_indices(top.shape[1], 1))
+    first, second = (places[:, side] for side in np.triu_indices(columns.shape[1], 1))
     return npmi(together[first, second], together[first, first], together[second, second]).mean(1)
 
 

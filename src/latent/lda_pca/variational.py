@@ -6,7 +6,7 @@ q(theta_i) is Dirichlet with parameters `documents[i]`, and q(mu_k) with `topics
 import numpy as np
 from scipy.special import digamma, gammaln
 
-from latent.allocation import allocate
+from latent.allocation import allocate, sum_of_logs
 from latent.arrays import Array, Counts
 from latent.proportions import normalise_rows
 
@@ -49,7 +49,7 @@ def update(
     document_totals, rates = allocate(counts, loadings, factors)
     word_totals, _ = allocate(by_word, factors, loadings)
     elbo = (
-        counts.data @ np.log(rates)
+        sum_of_logs(counts, rates)
         + document_scales @ counts.sum(axis=1)
         + word_scales @ by_word.sum(axis=1)
         - dirichlet_divergence(documents, log_shares, alpha)

@@ -146,18 +146,20 @@ def test_an_iteration_matches_dense_formulas_and_the_definition_of_the_bound():
     assert_allclose(mean_rates.sum(axis=0), X.sum(axis=0))
 
 
-def test_a_leap_reports_the_true_bound_of_its_state_or_falls_back():
+def test_extrapolating_reports_the_true_bound_of_its_state_or_falls_back():
     def after_one_iteration():
         sides = (side._replace(weights=np.ones((3, 1))) for side in published_start())
         ascent = Ascent(COUNTS, *sides, np.array([0.3]))
         ascent.iterate(search=False)
         return ascent
 
-    leaping, refused, centred = (after_one_iteration() for _ in range(3))
-    shapes = [0.3 + t for t in map(extrapolate, leaping.totals, leaping.earlier)]
-    value = leaping.leap(False, -np.inf)
-    assert_allclose(value, bound_by_definition(leaping, 0.3, *shapes), rtol=1e-12)
-    assert refused.leap(False, np.inf) == centred.iterate(False, centre=True) != value
+    extrapolated, refused, centred = (after_one_iteration() for _ in range(3))
+    shapes = [0.3 + t for t in map(extrapolate, extrapolated.totals, extrapolated.earlier)]
+    value = extrapolated.iterate_extrapolated(False, -np.inf)
+    assert_allclose(value, bound_by_definition(extrapolated, 0.3, *shapes), rtol=1e-12)
+    assert (
+        refused.iterate_extrapolated(False, np.inf) == centred.iterate(False, centre=True) != value
+    )
 
 
 def test_recentring_keeps_the_rates_and_lowers_the_divergence():

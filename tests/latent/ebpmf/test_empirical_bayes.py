@@ -161,16 +161,16 @@ def test_memory_follows_the_nonzeros():
 
 
 def test_an_interrupted_fit_ends_as_an_unbroken_one(tmp_path, monkeypatch):
-    path, leap, calls = tmp_path / "fit.npz", Ascent.leap, []
+    path, iterate_extrapolated, calls = tmp_path / "fit.npz", Ascent.iterate_extrapolated, []
 
     def interrupted(self, search, bound):
         calls.append(search)
         if len(calls) == 24:
             raise KeyboardInterrupt
-        return leap(self, search, bound)
+        return iterate_extrapolated(self, search, bound)
 
     unbroken = fit(max_iter=55)
-    monkeypatch.setattr(Ascent, "leap", interrupted)
+    monkeypatch.setattr(Ascent, "iterate_extrapolated", interrupted)
     with pytest.raises(KeyboardInterrupt):
         fit(max_iter=55, checkpoint=path)
     resumed = fit(max_iter=55, checkpoint=path)
