@@ -14,7 +14,6 @@ from autograder.course.folder import Course
 from autograder.judging.cases import hidden_cases, visible_cases
 from autograder.release.handout import write_data
 from autograder.topics.library import missing_downloads
-from autograder.topics.model_answers import with_model_answers
 
 COURSE = Course(Path(__file__).parents[2])
 BANKS = {p.stem: runpy.run_path(str(p)) for p in sorted(Path(__file__).parent.glob("banks/*.py"))}
@@ -146,8 +145,3 @@ def test_points_and_rubrics(topic):
     assert sum(cell.metadata.nbgrader.points for cell in graded) == 100
     assert 25 <= sum(cell.metadata.nbgrader.points for cell in written) <= 35
     assert all("Rubric" in cell.source for cell in written)
-
-
-@pytest.mark.parametrize("topic", BANKS)
-def test_model_answers_are_the_references_steps(topic):
-    assert with_model_answers(COURSE.source(topic) / f"{topic}.ipynb").cells == source_cells(topic)

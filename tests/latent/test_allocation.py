@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from latent.allocation import allocate, rates_at_nonzeros
+from autograder.topics import array_definitions
+from latent.allocation import allocate, rates_at_nonzeros, sum_of_logs
 
 
 def problem(seed, n_documents, n_words, n_topics):
@@ -28,6 +29,20 @@ def test_totals_are_sums_of_the_full_table_of_shares(seed, n_documents, n_words,
     np.testing.assert_allclose(rates_at_nonzeros(counts, loadings, factors), rates)
     by_word = allocate(counts.T.tocsr(), factors, loadings)
     np.testing.assert_allclose(by_word.totals, shared_out.sum(axis=0))
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (9, 7, 3), (600, 400, 20)])
+def test_each_routine_computes_its_array_definition(shape):
+    counts, loadings, _ = state = problem(0, *shape)
+    loadings[1:2] = 0
+    found, defined = allocate(*state), array_definitions.allocate(*state)
+    np.testing.assert_allclose(found.totals, defined.totals)
+    np.testing.assert_allclose(
+        rates_at_nonzeros(*state), array_definitions.rates_at_nonzeros(*state)
+    )
+    for rates in found.rates, found.rates + 1:
+        expected = array_definitions.sum_of_logs(counts, rates)
+        assert sum_of_logs(counts, rates) == pytest.approx(expected)
 
 
 def test_blocks_and_threads_change_nothing():

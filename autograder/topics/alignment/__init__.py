@@ -9,8 +9,10 @@ from numpy.random import Generator
 
 from autograder.questions import Assignment, Check, Question
 from latent.alignment import steps, transport_weights
+from latent.alignment.paths import neighbour_paths
+from latent.alignment.transport import sinkhorn, unbalanced_plan
 
-from . import answers, mistakes, probes
+from . import mistakes, probes
 from .corpus import write_data
 
 Inputs = dict[str, Any]
@@ -136,7 +138,7 @@ ASSIGNMENT = Assignment(
         ),
         Question(
             "sinkhorn",
-            answers.sinkhorn,
+            sinkhorn,
             [
                 Check(
                     "stops at the right pass",
@@ -181,7 +183,7 @@ ASSIGNMENT = Assignment(
         ),
         Question(
             "find_paths",
-            answers.find_paths,
+            neighbour_paths,
             [
                 Check("four models", neighbouring_weights, weight=3),
                 Check(
@@ -194,7 +196,7 @@ ASSIGNMENT = Assignment(
         ),
         Question(
             "unbalanced_plan",
-            answers.unbalanced_plan,
+            unbalanced_plan,
             [
                 iterated(
                     "equal totals",

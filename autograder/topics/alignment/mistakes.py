@@ -8,9 +8,9 @@ from scipy.special import logsumexp, rel_entr
 
 from autograder.questions import Function
 from latent.alignment import steps, transport_plan
+from latent.alignment.paths import neighbour_paths
+from latent.alignment.transport import sinkhorn, unbalanced_plan
 from latent.arrays import Array
-
-from . import answers
 
 
 def _kl(first: Array, second: Array) -> Array:
@@ -72,17 +72,17 @@ SINKHORN_PASS: dict[str, Function] = {
 
 
 def _changed_result(change: Callable[[Array, int], Any]) -> Function:
-    return lambda *inputs: change(*answers.sinkhorn(*inputs))
+    return lambda *inputs: change(*sinkhorn(*inputs))
 
 
 SINKHORN: dict[str, Function] = {
     "Your count of passes is one too low.": _changed_result(lambda plan, n: (plan, n - 1)),
     "You return the logarithm of the plan.": _changed_result(lambda plan, n: (np.log(plan), n)),
     "Your start has the wrong sign: a costly route must begin with a small weight.": (
-        lambda cost, *rest: answers.sinkhorn(-cost, *rest)
+        lambda cost, *rest: sinkhorn(-cost, *rest)
     ),
     "Your tolerance is absolute. It is a fraction of the total mass.": (
-        lambda cost, rows, columns, reg, one_pass, tol, max_iter: answers.sinkhorn(
+        lambda cost, rows, columns, reg, one_pass, tol, max_iter: sinkhorn(
             cost, rows, columns, reg, one_pass, tol / rows.sum(), max_iter
         )
     ),
@@ -127,7 +127,7 @@ FIND_PATHS: dict[str, Function] = {
     "You return the index of the closest topic. A topic inherits that topic's path.": _paths_by(
         lambda table: steps.forward_weights(table) + steps.backward_weights(table), inherit=False
     ),
-    "Your list runs from the last model to the first.": lambda w: answers.find_paths(w)[::-1],
+    "Your list runs from the last model to the first.": lambda w: neighbour_paths(w)[::-1],
 }
 
 
@@ -136,14 +136,14 @@ def _balanced(cost: Array, rows: Array, columns: Array, reg: float, rho: float) 
 
 
 def _swapped_exponent(cost: Array, rows: Array, columns: Array, reg: float, rho: float) -> Array:
-    return answers.unbalanced_plan(cost, rows, columns, reg, reg**2 / rho)
+    return unbalanced_plan(cost, rows, columns, reg, reg**2 / rho)
 
 
 UNBALANCED_PLAN: dict[str, Function] = {
     "Your plan meets the rows' masses exactly, so rho plays no part in it.": _balanced,
     "Your exponent has reg and rho the wrong way round.": _swapped_exponent,
     "You rescale the masses to add up to 1. Use them as they are.": (
-        lambda cost, rows, columns, *rest: answers.unbalanced_plan(
+        lambda cost, rows, columns, *rest: unbalanced_plan(
             cost, rows / rows.sum(), columns / columns.sum(), *rest
         )
     ),

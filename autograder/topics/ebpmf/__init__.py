@@ -8,13 +8,14 @@ from scipy import sparse
 
 from autograder.questions import Assignment, Check, Function, Question, hard
 from latent.datasets.titles import load_titles
-from latent.ebpmf.background import update_background
-from latent.ebpmf.means import log_marginals
-from latent.ebpmf.poisson_steps import em_update, log_likelihood
+from latent.ebpmf.background import lower_bound, update_background
+from latent.ebpmf.means import log_marginals, posterior_summaries
+from latent.ebpmf.poisson_steps import em_update, log_likelihood, masked_em_update
 from latent.ebpmf.prior_weights import fit_weights
+from latent.ebpmf.topic_model import to_topic_model
 from latent.text import WordCounter
 
-from . import inputs, mistakes, probes, references
+from . import inputs, mistakes, probes
 
 READY_MADE = ["sklearn.decomposition"]
 EMPTY = "A document without counts has rates of 0. Do you ever form 0 / 0 or 0 * log 0?"
@@ -83,10 +84,10 @@ EM_UPDATE = Question(
     banned=READY_MADE,
 )
 
-hard_conversion = partial(hard, references.to_topic_model)
+hard_conversion = partial(hard, to_topic_model)
 TO_TOPIC_MODEL = Question(
     "to_topic_model",
-    references.to_topic_model,
+    to_topic_model,
     [
         Check("an ordinary fit", inputs.without_counts(inputs.factorisation), 3),
         hard_conversion(
@@ -139,10 +140,10 @@ LOG_MARGINALS = Question(
     mistakes.LOG_MARGINALS,
 )
 
-hard_posterior = partial(hard, references.posterior_summaries)
+hard_posterior = partial(hard, posterior_summaries)
 POSTERIOR_SUMMARIES = Question(
     "posterior_summaries",
-    references.posterior_summaries,
+    posterior_summaries,
     [
         Check("whole counts", inputs.posterior_problem, 2),
         Check(
@@ -212,10 +213,10 @@ UPDATE_BACKGROUND = Question(
     mistakes.UPDATE_BACKGROUND,
 )
 
-hard_elbo = partial(hard, references.elbo)
+hard_elbo = partial(hard, lower_bound)
 ELBO = Question(
     "elbo",
-    references.elbo,
+    lower_bound,
     [
         Check("an ordinary state", inputs.variational_state, 3),
         hard_elbo(
@@ -231,7 +232,7 @@ ELBO = Question(
             3,
         ),
         stays_sparse(
-            references.elbo,
+            lower_bound,
             "counts",
             "loading_background",
             "loadings",
@@ -246,10 +247,10 @@ ELBO = Question(
     mistakes.ELBO,
 )
 
-hard_masked = partial(hard, references.masked_em_update)
+hard_masked = partial(hard, masked_em_update)
 MASKED_EM_UPDATE = Question(
     "masked_em_update",
-    references.masked_em_update,
+    masked_em_update,
     [
         Check("missing cells", inputs.with_missing_cells, 4),
         Check(
@@ -267,9 +268,7 @@ MASKED_EM_UPDATE = Question(
             "a difference of two sums may not be exactly 0.",
             2,
         ),
-        stays_sparse(
-            references.masked_em_update, "counts", "missing", "loadings", "factors", weight=4
-        ),
+        stays_sparse(masked_em_update, "counts", "missing", "loadings", "factors", weight=4),
     ],
     mistakes.MASKED_EM_UPDATE,
     banned=READY_MADE,

@@ -8,10 +8,10 @@ from scipy.special import digamma, gammaln, softmax, xlogy
 from autograder.questions import Function
 from latent.allocation import allocate, rates_at_nonzeros
 from latent.arrays import Array, Counts
-from latent.ebpmf.means import log_integrals, log_marginals
-from latent.ebpmf.poisson_steps import em_update, log_factorials, log_likelihood
-
-from .references import elbo, masked_em_update, posterior_summaries, to_topic_model
+from latent.ebpmf.background import lower_bound
+from latent.ebpmf.means import log_integrals, log_marginals, posterior_summaries
+from latent.ebpmf.poisson_steps import em_update, log_factorials, log_likelihood, masked_em_update
+from latent.ebpmf.topic_model import to_topic_model
 
 NO_FACTORIALS = "The terms -log x! are missing. They do not change the fit, but they are asked for."
 
@@ -112,24 +112,24 @@ UPDATE_BACKGROUND: dict[str, Function] = {
 
 def _means_in_the_log(x: Counts, *state: Any) -> float:
     l0, loadings, _, f0, factors, _, divergence = state
-    return elbo(x, l0, loadings, np.log(loadings), f0, factors, np.log(factors), divergence)
+    return lower_bound(x, l0, loadings, np.log(loadings), f0, factors, np.log(factors), divergence)
 
 
 def _geometric_means_in_the_total(x: Counts, *state: Any) -> float:
     l0, _, loading_logs, f0, _, factor_logs, divergence = state
     documents = l0, np.exp(loading_logs), loading_logs
-    return elbo(x, *documents, f0, np.exp(factor_logs), factor_logs, divergence)
+    return lower_bound(x, *documents, f0, np.exp(factor_logs), factor_logs, divergence)
 
 
 def _no_background_in_the_log(x: Counts, *state: Any) -> float:
     lost = xlogy(x.sum(axis=1), state[0]).sum() + xlogy(x.sum(axis=0), state[3]).sum()
-    return elbo(x, *state) - lost
+    return lower_bound(x, *state) - lost
 
 
 ELBO: dict[str, Function] = {
-    NO_FACTORIALS: lambda *state: elbo(*state) + log_factorials(state[0]),
+    NO_FACTORIALS: lambda *state: lower_bound(*state) + log_factorials(state[0]),
     "You add the divergence. It is a price, and is subtracted.": (
-        lambda *state: elbo(*state) + 2 * state[-1]
+        lambda *state: lower_bound(*state) + 2 * state[-1]
     ),
     "You use the means inside the logarithm, which overstates the bound. That term needs the "
     "means of the logs.": _means_in_the_log,

@@ -3,14 +3,26 @@
 from functools import partial
 
 from autograder.questions import Assignment, Check, Question
-from latent.lda_pca import pca_top_words
+from latent.arrays import Array, Counts
+from latent.lda_pca import LatentDirichletAllocation, fit_pca, pca_top_words
+from latent.lda_pca.metrics import coherence
+from latent.lda_pca.online import online_update
+from latent.lda_pca.pca import principal_components
+from latent.proportions import normalise_rows
 from latent.text.preparation import count_stems, prepare
 
-from . import inputs, mistakes, probes, references
+from . import inputs, mistakes, probes
 
 _SPARSE = "Keep the counts sparse: make no dense array with a row a title and a column a word."
 _large_check = partial(Check, megabytes=15, hint=_SPARSE, draws=1)
 _pca_check = partial(Check, compare=probes.same_pca)
+
+
+def fit_models(counts: Counts, n_components: int) -> tuple[Array, Array]:
+    """Fit both estimators: this question asks for calls to a library, and for no step."""
+    model = LatentDirichletAllocation(n_components, random_state=0).fit(counts)
+    return normalise_rows(model.components_), fit_pca(counts, n_components).components_
+
 
 ASSIGNMENT = Assignment(
     probes=probes,
@@ -43,7 +55,7 @@ ASSIGNMENT = Assignment(
         ),
         Question(
             "fit_models",
-            reference=references.fit_models,
+            reference=fit_models,
             checks=[
                 Check(
                     f"{n} planted topics",
@@ -65,7 +77,7 @@ ASSIGNMENT = Assignment(
         ),
         Question(
             "principal_components",
-            reference=references.principal_components,
+            reference=principal_components,
             checks=[
                 _pca_check("a small matrix", inputs.pca, 3),
                 _large_check("many titles", inputs.seed, 4, probes.tall_pca, probes.same_pca),
@@ -82,7 +94,7 @@ ASSIGNMENT = Assignment(
         ),
         Question(
             "lda_update",
-            reference=references.lda_update,
+            reference=online_update,
             checks=[
                 Check("the whole corpus", inputs.update, 4),
                 Check("a mini-batch", partial(inputs.update, n_documents=100, step=0.3), 5),
@@ -99,7 +111,7 @@ ASSIGNMENT = Assignment(
         ),
         Question(
             "coherence",
-            reference=references.coherence,
+            reference=coherence,
             checks=[
                 Check(
                     "common words",

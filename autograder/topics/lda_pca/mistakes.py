@@ -11,12 +11,12 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from autograder.questions import Function
 from latent.arrays import Array, Counts
-from latent.lda_pca.metrics import npmi
+from latent.lda_pca.metrics import coherence, npmi
+from latent.lda_pca.online import online_update
+from latent.lda_pca.pca import principal_components
 from latent.proportions import normalise_rows
 from latent.text import top_words
 from latent.text.preparation import count_stems, prepare
-
-from . import references
 
 
 def _stem_first(titles: list[str], stop_words: set[str], stem: Any) -> list[str]:
@@ -82,7 +82,7 @@ def _uncentred(counts: Counts, n_components: int, standardise: bool) -> tuple[Ar
 
 
 def _over_n(counts: Counts, n_components: int, standardise: bool) -> tuple[Array, Array]:
-    components, variances = references.principal_components(counts, n_components, standardise)
+    components, variances = principal_components(counts, n_components, standardise)
     return components, variances * (1 if standardise else 1 - 1 / counts.shape[0])
 
 
@@ -95,7 +95,7 @@ def _mixed_divisors(counts: Counts, n_components: int, standardise: bool) -> tup
 
 
 def _ascending(*inputs: Any) -> tuple[Array, Array]:
-    components, variances = references.principal_components(*inputs)
+    components, variances = principal_components(*inputs)
     return components[::-1], variances[::-1]
 
 
@@ -104,9 +104,7 @@ PCA: dict[str, Function] = {
     "You divide by N, but the question's covariance divides by N - 1.": _over_n,
     "The product of the means that you subtract lacks its factor N / (N - 1).": _mixed_divisors,
     "Your components are in ascending order of variance.": _ascending,
-    "You ignore `standardise`.": lambda *inputs: references.principal_components(
-        inputs[0], inputs[1], False
-    ),
+    "You ignore `standardise`.": lambda *inputs: principal_components(inputs[0], inputs[1], False),
 }
 
 
@@ -132,12 +130,12 @@ def _update_with(fault: str) -> Function:
 def _scaled_prior(counts: Counts, *inputs: Any) -> tuple[Array, Array]:
     documents, topics, alpha, beta, n_documents, step = inputs
     scaled = beta * n_documents / counts.shape[0]
-    return references.lda_update(counts, documents, topics, alpha, scaled, n_documents, step)
+    return online_update(counts, documents, topics, alpha, scaled, n_documents, step)
 
 
 def _whole_step(*inputs: Any) -> tuple[Array, Array]:
     counts, documents, topics, alpha, beta, n_documents, _ = inputs
-    return references.lda_update(counts, documents, topics, alpha, beta, n_documents, 1.0)
+    return online_update(counts, documents, topics, alpha, beta, n_documents, 1.0)
 
 
 UPDATE: dict[str, Function] = {
@@ -145,14 +143,14 @@ UPDATE: dict[str, Function] = {
         "means"
     ),
     "Your E log mu lacks the digamma of each topic's total.": _update_with("no total"),
-    "You leave out the priors.": lambda counts, documents, topics, _, __, *rest: (
-        references.lda_update(counts, documents, topics, 0, 0, *rest)
+    "You leave out the priors.": lambda counts, documents, topics, _, __, *rest: online_update(
+        counts, documents, topics, 0, 0, *rest
     ),
     "You count each word once in a document, however often it occurs.": lambda counts, *rest: (
-        references.lda_update(counts.sign(), *rest)
+        online_update(counts.sign(), *rest)
     ),
     "You do not scale the batch's totals up to the whole corpus.": lambda counts, *rest: (
-        references.lda_update(counts, *(*rest[:4], counts.shape[0], rest[5]))
+        online_update(counts, *(*rest[:4], counts.shape[0], rest[5]))
     ),
     "You scale beta up with the batch, but the corpus has only one prior.": _scaled_prior,
     "You replace the topics instead of moving a step towards the target.": _whole_step,
@@ -160,7 +158,7 @@ UPDATE: dict[str, Function] = {
 
 
 def _coherence_with(fault: str) -> Function:
-    def coherence(counts: Counts, columns: Array) -> Array:
+    def mistaken(counts: Counts, columns: Array) -> Array:
         scores = []
         for topic in columns:
             present = counts[:, topic] if fault in ("tokens", "means") else counts[:, topic].sign()
@@ -174,7 +172,7 @@ def _coherence_with(fault: str) -> Function:
             )
         return np.array(scores)
 
-    return coherence
+    return mistaken
 
 
 COHERENCE: dict[str, Function] = {
@@ -183,6 +181,6 @@ COHERENCE: dict[str, Function] = {
     "You pair each word with itself as well.": _coherence_with("self"),
     "You score words that never meet as 0, but their limit is -1.": _coherence_with("never"),
     "You add the pairs' scores instead of averaging them.": lambda counts, columns: (
-        references.coherence(counts, columns) * sum(range(columns.shape[1]))
+        coherence(counts, columns) * sum(range(columns.shape[1]))
     ),
 }

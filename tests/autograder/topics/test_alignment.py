@@ -1,18 +1,19 @@
-"""The answers that only the assignment holds, and what its written answers say of its data."""
+"""The step that only the assignment runs, and what its written answers say of its data."""
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from autograder.topics.alignment import answers, unbalanced_inputs, write_data
+from autograder.topics.alignment import unbalanced_inputs, write_data
 from latent import align_topics
+from latent.alignment.transport import unbalanced_plan
 
 
 @pytest.mark.parametrize("reg", [0.1, 0.01])
 def test_the_unbalanced_plan_is_a_stationary_point_of_its_objective(reg):
     inputs = unbalanced_inputs(np.random.default_rng(0), reg=reg, growth=3)
     cost, rows, columns, _, rho = inputs.values()
-    plan = answers.unbalanced_plan(*inputs.values())
+    plan = unbalanced_plan(*inputs.values())
     penalties = np.log(plan.sum(axis=1) / rows)[:, None] + np.log(plan.sum(axis=0) / columns)
     assert_allclose(cost + reg * np.log(plan) + rho * penalties, 0, atol=1e-7)
 

@@ -72,6 +72,16 @@ def test_each_of_many_topics_gets_its_share_of_the_unit_interval(n_topics):
         assert drawn[0] == topic
 
 
+@pytest.mark.parametrize(
+    ("table", "n_uniforms", "cause"),
+    [((2, 3), 5, "outside"), ((3, 2), 5, "outside"), ((3, 3), 4, "uniform")],
+)
+def test_arrays_that_do_not_fit_together_are_refused(table, n_uniforms, cause):
+    state = np.full(5, 2, np.int32), np.ones(table, np.int32)
+    with pytest.raises(ValueError, match=cause):
+        resample_topics(*list_tokens(COUNTS), *state, ALPHA, BETA, np.zeros(n_uniforms, np.float32))
+
+
 def test_the_warm_up_costs_what_it_is_given():
     fractions = warm_up_fractions(75)
     assert fractions.sum() == pytest.approx(75, rel=0.02)
