@@ -56,9 +56,10 @@ def model_answer(step_name: str, arguments: Collection[str]) -> str:
 
     used: dict[str, str] = {}
     _gather(f"{header}\n{body}", module, used)
-    imports = sorted(text for text in used.values() if text.startswith(("import ", "from ")))
-    constants = [text for text in used.values() if text not in ["", *imports] and "\n" not in text]
-    functions = [text for text in used.values() if "\n" in text]
+    texts = [text for text in dict.fromkeys(used.values()) if text]
+    imports = sorted(text for text in texts if text.startswith(("import ", "from ")))
+    constants = [text for text in texts if text not in imports and "\n" not in text]
+    functions = [text for text in texts if "\n" in text]
     parts = ["\n".join(imports), "\n".join(constants), *functions, textwrap.dedent(body)]
     return "\n\n".join(filter(None, parts))
 
@@ -92,7 +93,7 @@ def _definition(name: str, module: ModuleType) -> tuple[str, ModuleType]:
                 return decorators + _plain(node, source), module
             case ast.ClassDef() if node.name == name:
                 return _plain_class(node), module
-            case ast.Assign(targets=[ast.Name(id=defined)]) if defined == name:
+            case ast.Assign(targets=[target]) if name in re.findall(r"\w+", ast.unparse(target)):
                 return ast.unparse(node), module
             case ast.AnnAssign(target=ast.Name(id=defined), value=value) if defined == name:
                 is_type = ast.unparse(node.annotation) == "TypeAlias"  # Never evaluated in a body.
