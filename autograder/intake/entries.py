@@ -61,6 +61,14 @@ def is_work(name: str) -> bool:
     return is_notebook(name) or is_archive(name)
 
 
+def readable(name: str) -> str:
+    """A file's name as text. One that is not UTF-8 comes from an older system, in Latin-1."""
+    try:
+        return os.fsencode(name).decode()
+    except UnicodeDecodeError:
+        return os.fsencode(name).decode("latin-1")
+
+
 def safe_path(name: str) -> PurePosixPath:
     """Drop the root, drives and `..`, so that the path stays inside any folder it is joined to."""
     parts = (re.sub(r"^([A-Za-z]:)+", "", part) for part in re.split(r"[/\\]", name))

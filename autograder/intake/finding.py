@@ -1,11 +1,12 @@
 """Finding the assignment's notebooks among a student's files, by what is in them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from autograder.course.errors import CourseError
-from autograder.intake.matching import Matches, is_answered, is_unchanged, match
+from autograder.intake.entries import readable
+from autograder.intake.matching import Matches, is_answered, match
 from autograder.intake.template import Template
 from autograder.notebooks.reading import Cell, read_cells
 
@@ -14,23 +15,39 @@ MAX_NOTEBOOKS = 50
 
 @dataclass(frozen=True)
 class Candidate:
+    """One of the student's notebooks, read as a copy of `template`."""
+
     path: Path
+    template: Template
     cells: list[Cell]
     matches: Matches
 
     @property
+    def name(self) -> str:
+        """The file's name, fit to be shown."""
+        return readable(self.path.name)
+
+    @property
+    def has_work(self) -> bool:
+        """Whether an answer cell is filled in, or the student has written in another cell."""
+        return any(not cell.is_ours and cell.source.strip() for cell in self.cells)
+
+    @property
     def answers(self) -> dict[str, str]:
+        """The text of the answer cells that are filled in, by grade id."""
         return {s.grade_id: c.source for c, s in self.matches.items() if is_answered(c, s)}
 
     @property
     def likeness(self) -> int:
         """The course's cells as released, less those changed. Assignments often share their ids."""
-        given = [(cell, slot) for cell, slot in self.matches.items() if not slot.is_answer]
-        return sum(1 if is_unchanged(cell, slot) else -1 for cell, slot in given)
+        given = [cell for cell, slot in self.matches.items() if not slot.is_answer]
+        return sum(1 if self.template.releases.holds(cell.source) else -1 for cell in given)
 
     @property
     def fit(self) -> int:
         """How many of the template's answers and tests it has; none if it is another's."""
+        if not self.template.has_points:
+            return int(self.likeness > 0 or self.path.stem == self.template.name)
         own = {slot.grade_id for slot in self.matches.values()}
         ids = {cell.grade_id for cell in self.cells if cell.grade_id}
         if len(ids - own) > len(ids & own):
@@ -41,30 +58,38 @@ class Candidate:
 
 
 @dataclass
-class Found:
+class NotebookSearch:
+    """What a search of one student's files found."""
+
     #: By the template's name.
     notebooks: dict[str, Candidate] = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)
+    #: The names of the notebooks that are no copy of any template.
+    foreign: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
 
 
-def find_notebooks(folder: Path, templates: Sequence[Template], order: Sequence[str]) -> Found:
+def find_notebooks(
+    folder: Path, templates: Sequence[Template], order: Sequence[str]
+) -> NotebookSearch:
     """`order` names files from the oldest attempt to the latest, where the LMS tells."""
-    found = Found()
+    found = NotebookSearch()
     paths = [path for path in sorted(folder.rglob("*")) if _may_be_notebook(path)]
     if len(paths) > MAX_NOTEBOOKS:
-        raise CourseError(f"It holds {len(paths)} notebooks, and the limit is {MAX_NOTEBOOKS}.")
+        found.unreadable = [f"It holds {len(paths)} notebooks; the limit is {MAX_NOTEBOOKS}."]
+        return found
 
-    def rank(candidate: Candidate, template: Template) -> tuple[float, ...]:
+    def rank(candidate: Candidate) -> tuple[float, ...]:
         top = candidate.path.relative_to(folder).parts[0]
         attempts = [i for i, name in enumerate(order) if top in (name, Path(name).stem)]
         answers = len(candidate.answers)
-        is_named = candidate.path.stem == template.name
+        is_named = candidate.path.stem == candidate.template.name
         return (
             answers > 0,
             candidate.likeness >= 0,
             max(attempts, default=-1),
             answers,
+            candidate.has_work,
             is_named,
             candidate.path.stat().st_mtime,
         )
@@ -77,18 +102,22 @@ def find_notebooks(folder: Path, templates: Sequence[Template], order: Sequence[
             if ".ipynb" in path.name.lower():
                 found.unreadable.append(str(error))
             continue
-        options = [(Candidate(path, cells, match(t, cells)), t) for t in templates]
-        new, template = max(options, key=lambda pair: _suitability(*pair))
-        if new.fit:
+        cells = [replace(cell, is_ours=templates[0].releases.handed_out(cell)) for cell in cells]
+        new = max((Candidate(path, t, cells, match(t, cells)) for t in templates), key=_suitability)
+        template = new.template
+        if not new.fit:
+            found.foreign.append(new.name)
+        else:
             old = found.notebooks.get(template.name)
-            if old is None or rank(new, template) > rank(old, template):
+            if old is None or rank(new) > rank(old):
                 found.notebooks[template.name] = new
             if new.answers:
-                versions[template.name][tuple(new.answers.values())] = str(path.relative_to(folder))
+                name = readable(str(path.relative_to(folder)))
+                versions[template.name][tuple(new.answers.values())] = name
 
     for name, files in versions.items():
         if len(files) > 1:
-            chosen = found.notebooks[name].path.relative_to(folder)
+            chosen = readable(str(found.notebooks[name].path.relative_to(folder)))
             listed = ", ".join(files.values())
             found.doubts.append(
                 f"Several notebooks hold different answers ({listed}). {chosen} was graded."
@@ -96,8 +125,8 @@ def find_notebooks(folder: Path, templates: Sequence[Template], order: Sequence[
     return found
 
 
-def _suitability(candidate: Candidate, template: Template) -> tuple[int, ...]:
-    is_named = candidate.path.stem == template.name
+def _suitability(candidate: Candidate) -> tuple[int, ...]:
+    is_named = candidate.path.stem == candidate.template.name
     return candidate.fit > 0, max(candidate.likeness, 0), candidate.fit, is_named
 
 

@@ -1,6 +1,7 @@
 """Which of a student's cells stands for which of the course's."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from autograder.intake.template import Slot, Template
 from autograder.notebooks.code import parse
@@ -23,11 +24,18 @@ def match(template: Template, cells: Sequence[Cell]) -> Matches:
 
 
 def is_unchanged(cell: Cell, slot: Slot) -> bool:
-    return cell.source.split() == slot.released.split() and not cell.attachments
+    """Whether the cell holds nothing of the student's, and nothing that their code may need."""
+    is_current = cell.source.split() == slot.released.split()
+    # An earlier release's code still runs, since answers were written against it.
+    is_stub = slot.is_answer and "NotImplementedError" in cell.source
+    is_replaceable = is_current or is_stub or not slot.is_code
+    return (is_current and not cell.attachments) or (cell.is_ours and is_replaceable)
 
 
 def is_answered(cell: Cell, slot: Slot) -> bool:
-    return slot.is_answer and bool(cell.source.strip()) and not is_unchanged(cell, slot)
+    """Whether the student has put something into this answer cell."""
+    is_filled = bool(cell.source.strip() or cell.attachments)
+    return slot.is_answer and is_filled and not is_unchanged(cell, slot)
 
 
 def defines(cell: Cell, slot: Slot) -> bool:
@@ -43,10 +51,14 @@ def _by_identity(template: Template, cells: Sequence[Cell]) -> Matches:
     for slot in template.slots:
         by_text.setdefault(tuple(slot.released.split()), []).append(slot)
 
+    prose = {s.released: s for s in template.slots if not (s.is_code or s.is_answer)}
+
     matches = {}
     for cell in cells:
         # Text that several slots share, such as "YOUR ANSWER HERE", tells nothing.
         same_text = by_text.get(tuple(cell.source.split()), [])
+        if cell.is_ours and not (cell.is_code or same_text):
+            same_text = [prose[text] for text in get_close_matches(cell.source, prose, n=1)]
         only = same_text[0] if len(same_text) == 1 else None
         if found := by_grade_id.get(cell.grade_id) or by_id.get(cell.id) or only:
             matches[cell] = found

@@ -15,6 +15,8 @@ from autograder.notebooks.reading import Cell
 
 @dataclass
 class Rebuilt:
+    """The notebook that is run and marked."""
+
     template: Template
     #: Each cell, and the slot that it fills. The student's own cells fill none.
     cells: list[tuple[Cell, Slot | None]] = field(default_factory=list)
@@ -22,25 +24,16 @@ class Rebuilt:
     repairs: list[str] = field(default_factory=list)
     #: What a person should look at.
     doubts: list[str] = field(default_factory=list)
-    #: How many cells stand above the course's title, such as the student's name.
-    preamble: int = 0
     #: The course's cells that the student's notebook lacks.
     missing: list[Slot] = field(default_factory=list)
-
-    def may_be_answered(self, slot: Slot) -> bool:
-        """False only if a written question is surely blank. Answers turn up in any cell."""
-        index = next(i for i, (_, its_slot) in enumerate(self.cells) if its_slot is slot)
-        beside = self.cells[max(index - 1, 0) : index + 2]
-        own = [cell for cell, its_slot in self.cells[self.preamble :] if its_slot is None]
-        return (
-            is_answered(self.cells[index][0], slot)
-            or slot in self.missing  # It may have been merged with another cell.
-            or any(its_slot is None for _, its_slot in beside)
-            or any(cell.is_code == slot.is_code for cell in own)
-        )
+    #: The student's cells in their own order, each with the slot that it stands for.
+    handed_in: list[tuple[Cell, Slot | None]] = field(default_factory=list)
+    #: The student's other files, in which an answer could be.
+    other_places: list[str] = field(default_factory=list)
 
 
 def rebuild(template: Template, cells: Sequence[Cell], matches: Matches) -> Rebuilt:
+    """Put each of the student's cells into its slot, or after the slot that it followed."""
     matched: dict[Slot, list[Cell]] = defaultdict(list)
     following: dict[Slot | None, list[Cell]] = defaultdict(list)
     above = None
@@ -48,12 +41,11 @@ def rebuild(template: Template, cells: Sequence[Cell], matches: Matches) -> Rebu
         if cell in matches:
             above = matches[cell]
             matched[above].append(cell)
-        elif cell.source.strip():
+        elif (cell.source.strip() or cell.attachments) and (cell.is_code or not cell.is_ours):
             following[above].append(cell)
 
     rebuilt = Rebuilt(template, [(cell, None) for cell in following[None]])
-    if template.slots and matched[template.slots[0]]:
-        rebuilt.preamble = len(rebuilt.cells)
+    rebuilt.handed_in = [(cell, matches.get(cell)) for cell in cells]
     for slot in template.slots:
         if slot.is_answer:
             _place_answer(rebuilt, slot, matched[slot], cells)

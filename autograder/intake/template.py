@@ -1,7 +1,7 @@
 """A released notebook as the grader sees it: hidden tests restored, model answers beside it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import nbformat
@@ -11,6 +11,7 @@ from nbgrader.api import Gradebook, Notebook
 
 from autograder.course.errors import CourseError
 from autograder.course.folder import Course
+from autograder.intake.releases import Releases, load_releases
 from autograder.notebooks.code import parse
 
 HEADING = re.compile(r"(?m)^#+ +(.+?)(?: \([\d.]+ points?\))?$")
@@ -73,17 +74,28 @@ class Slot:
 
 @dataclass(frozen=True)
 class Template:
+    """One of an assignment's notebooks."""
+
     name: str
     metadata: NotebookNode
     slots: list[Slot]
+    #: What students may have been handed, now or earlier.
+    releases: Releases = field(default_factory=Releases)
+
+    @property
+    def has_points(self) -> bool:
+        """False for a notebook that is only to be read."""
+        return any(slot.is_test or slot.is_marked_by_hand for slot in self.slots)
 
 
 def load_templates(course: Course, gradebook: Gradebook, assignment: str) -> list[Template]:
+    """The notebooks of the assignment's current release, in the order of their names."""
     records = sorted(gradebook.find_assignment(assignment).notebooks, key=lambda nb: nb.name)
-    return [_load(course, assignment, record) for record in records]
+    releases = load_releases(course, assignment)
+    return [_load(course, assignment, record, releases) for record in records]
 
 
-def _load(course: Course, assignment: str, record: Notebook) -> Template:
+def _load(course: Course, assignment: str, record: Notebook, releases: Releases) -> Template:
     filename = f"{record.name}.ipynb"
     released = nbformat.read(course.release(assignment) / filename, as_version=4)
     language = released.metadata.get("kernelspec", {}).get("language", "python")
@@ -102,4 +114,5 @@ def _load(course: Course, assignment: str, record: Notebook) -> Template:
         if cell.cell_type == "markdown":
             heading = [heading, *HEADING.findall(text)][-1]
         slots.append(Slot(cell, text, model, heading))
-    return Template(record.name, released.metadata, slots)
+        (releases.stubs if slots[-1].is_answer else releases.given).add(text)
+    return Template(record.name, released.metadata, slots, releases)

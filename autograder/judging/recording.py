@@ -11,6 +11,7 @@ from nbgrader.utils import parse_utc
 
 from autograder.course.files import write_atomically
 from autograder.course.folder import Course
+from autograder.intake.answers import may_be_answered
 from autograder.intake.template import Slot
 from autograder.judging.autograded import autograded_notebook
 from autograder.judging.notebook import Scored
@@ -66,7 +67,7 @@ def _record_scores(
     blank = {
         name
         for name, slot in slots.items()
-        if slot.is_answer and not graded.problem and not scored.rebuilt.may_be_answered(slot)
+        if slot.is_answer and not graded.problem and not may_be_answered(scored.rebuilt, slot)
     }
     result.tracebacks += scored.tracebacks
     for grade in notebook.grades:

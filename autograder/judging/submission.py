@@ -8,14 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from autograder.course.errors import CourseError
 from autograder.course.folder import PACKAGE
 from autograder.execution.notebook import NotebookRun
 from autograder.execution.session import Session, WarmProcess
-from autograder.intake.archives import unpack
 from autograder.intake.collect import Receipt
-from autograder.intake.finding import Candidate, Found, find_notebooks
 from autograder.intake.rebuild import Rebuilt, rebuild
+from autograder.intake.submission import Submission, open_submission, origin_doubts
 from autograder.intake.template import Template
 from autograder.judging.blame import machine_doubts, model_notebook, withdraw_unfair_marks
 from autograder.judging.notebook import Scored, score
@@ -23,9 +21,6 @@ from autograder.judging.scheme import Scheme
 from autograder.notebooks.code import parse
 from autograder.records.results import Mark
 from autograder.topics import library
-
-#: What a marker may need to open. Pages and scripts are not among them: formgrader serves these.
-ATTACHMENTS = {".pdf", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".docx", ".odt"}
 
 
 @dataclass
@@ -49,21 +44,14 @@ class Grader:
         self.warm.close()
 
     def grade(self, submission: Path, receipt: Receipt) -> Graded:
-        graded = Graded(doubts=list(receipt.notes))
+        templates = self.scheme.templates
         with self._scratch() as files:
-            left_out = unpack(submission, files, skip=self._not_theirs())
-            try:
-                found = find_notebooks(files, self.scheme.templates, receipt.order)
-            except CourseError as error:
-                found = Found(unreadable=[str(error)])
-            faults = [*filter(None, [receipt.problem]), *found.unreadable, *left_out]
-            graded.attachments = _attachments(files, found)
-            if not found.notebooks:
-                graded.problem = " ".join(faults) or _no_notebook(files, self.scheme.assignment)
+            work = open_submission(submission, files, receipt, templates, self._not_theirs())
+            graded = Graded(problem=work.problem, doubts=work.doubts, attachments=work.attachments)
+            if work.problem:
                 return self.ungraded(graded)
-            graded.doubts += found.doubts + faults
-            for template in self.scheme.templates:
-                self._grade_notebook(template, found, bool(faults), graded)
+            for template in templates:
+                self._grade_notebook(template, work, graded)
         return graded
 
     def ungraded(self, graded: Graded) -> Graded:
@@ -71,36 +59,34 @@ class Grader:
         graded.notebooks = [_unrun(t, Mark(None, "Not graded.")) for t in self.scheme.templates]
         return graded
 
-    def _grade_notebook(
-        self, template: Template, found: Found, damaged: bool, graded: Graded
-    ) -> None:
+    def _grade_notebook(self, template: Template, work: Submission, graded: Graded) -> None:
         filename = f"{template.name}.ipynb"
-        if not (theirs := found.notebooks.get(template.name)):
-            # As in nbgrader, a notebook that is missing earns 0, unless it may be the damaged one.
-            mark = Mark(None if damaged else 0.0, f"{filename} was not among your files.")
-            graded.notebooks.append(_unrun(template, mark))
-            graded.doubts.append(f"{filename} was not found.")
+        if not (theirs := work.notebooks.get(template.name)):
+            # As in nbgrader, a notebook that is missing earns 0, unless its answers may be here.
+            points = None if work.may_hold(template) else 0.0
+            graded.notebooks.append(
+                _unrun(template, Mark(points, f"{filename} was not among your files."))
+            )
+            graded.doubts += [f"{filename} was not found."] * template.has_points
             return
-        if damaged and not theirs.answers:
+        if work.faults and not theirs.has_work:
             mark = Mark(None, f"The only readable copy of {filename} is blank.")
             graded.notebooks.append(_unrun(template, mark))
             return
-        if not theirs.answers and not graded.attachments:
-            graded.doubts.append(
-                f"No answer cell of {theirs.path.name} is filled in. Is it the right file?"
-            )
-        if theirs.path.name != filename:
-            graded.repairs.append(f"{theirs.path.name} was recognised as {filename}.")
 
-        rebuilt = rebuild(template, theirs.cells, theirs.matches)
+        rebuilt = work.rebuilt(template)
         scored = self._score(rebuilt, theirs.path.parent)
         graded.doubts += machine_doubts(scored)
         withdraw_unfair_marks(scored, lambda: self._model_runs[template.name])
+        for name, place in work.misplaced_code(rebuilt).items():
+            if scored.marks[name].points == 0:
+                reason = f"The answer cell is blank, but the answer may be in {place}."
+                scored.marks[name] = Mark(None, reason, doubt=f"{name}: {reason}")
         graded.notebooks.append(scored)
         graded.repairs += rebuilt.repairs
         graded.doubts += rebuilt.doubts + [m.doubt for m in scored.marks.values() if m.doubt]
         if any(scored.marks[s.grade_id].points != s.points for s in template.slots if s.is_test):
-            graded.doubts += _origin_doubts(theirs, rebuilt)
+            graded.doubts += origin_doubts(theirs, rebuilt)
 
     @cached_property
     def _model_runs(self) -> dict[str, Scored]:
@@ -162,28 +148,3 @@ def _start_warm_process(scheme: Scheme, confined: bool) -> WarmProcess:
 def _unrun(template: Template, mark: Mark) -> Scored:
     graded = [s for s in template.slots if s.is_test or s.is_marked_by_hand]
     return Scored(rebuild(template, [], {}), marks={slot.grade_id: mark for slot in graded})
-
-
-def _origin_doubts(theirs: Candidate, rebuilt: Rebuilt) -> list[str]:
-    name = theirs.path.name
-    if theirs.likeness < 0:
-        return [f"Most of the course's cells differ in {name}. Is it for another assignment?"]
-    if missing := ", ".join(slot.grade_id for slot in rebuilt.missing if slot.is_answer):
-        return [f"{name} has no cell for {missing}. Is it from an older release?"]
-    return []
-
-
-def _no_notebook(files: Path, assignment: str) -> str:
-    names = sorted(path.name for path in files.rglob("*") if path.is_file())
-    held = ", ".join([name for name in names if name != "timestamp.txt"][:5]) or "nothing"
-    return f"No notebook of the assignment {assignment} was found. The submission holds: {held}."
-
-
-def _attachments(files: Path, found: Found) -> dict[str, bytes]:
-    """Named from the notebook's folder, so that its links to pictures go on working."""
-    home = next((theirs.path.parent for theirs in found.notebooks.values()), files)
-    return {
-        str(path.relative_to(home if path.is_relative_to(home) else files)): path.read_bytes()
-        for path in sorted(files.rglob("*"))
-        if path.suffix.lower() in ATTACHMENTS and path.is_file()
-    }

@@ -15,6 +15,7 @@ from nbgrader.coursedir import CourseDirectory
 from autograder.course.errors import CourseError
 from autograder.course.files import write_atomically
 from autograder.course.folder import Course
+from autograder.intake.releases import remember_release
 from autograder.records import fingerprints
 from autograder.records.gradebook import open_gradebook
 from autograder.release.handout import write_handout
@@ -37,6 +38,7 @@ def release(course: Course, assignment: str) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(draft, target)
         _write_zip(target, course.zip(assignment))
+        remember_release(course, assignment)
         fingerprint = fingerprints.of_release(course, assignment)
         write_atomically(_fingerprint_path(course, assignment), fingerprint.encode())
     return course.zip(assignment)

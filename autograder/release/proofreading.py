@@ -11,6 +11,9 @@ from nbgrader.utils import is_grade, is_solution
 from traitlets import Bool
 
 from autograder.course.errors import CourseError
+from autograder.course.folder import Course
+from autograder.intake.releases import remember_release
+from autograder.notebooks.reading import parse_cells
 
 MARKER = re.compile(r"(?im)^\W*(BEGIN|END)[ _]+(SOLUTION|HIDDEN[ _]+TESTS?|MARK[ _]+SCHEME)\W*$")
 
@@ -24,6 +27,8 @@ class Proofread(Preprocessor):
         path = Path(resources["metadata"]["path"], f"{resources['nbgrader']['notebook']}.ipynb")
         check_source(path)
         _check_released(nb, path)
+        cells = parse_cells(nbformat.writes(nb).encode(), path.name)
+        remember_release(Course.around(path.parent), path.parent.name, cells)
         return nb, resources
 
 
