@@ -4,7 +4,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_array, check_is_fitted
 
 from latent.arrays import Array
 from latent.ebpmf.topic_model import TopicModel, to_topic_model
@@ -28,6 +28,22 @@ class Factorisation(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountEsti
         check_is_fitted(self)
         loadings = self.loadings_ if X is None else np.asarray(self.transform(X))
         return to_topic_model(loadings, self.components_.T)
+
+    def inverse_transform(self, X: Any) -> Array:
+        """Return the expected counts (N, V), all of them, of documents with loadings `X` (N, K)."""
+        check_is_fitted(self)
+        loadings = check_array(X, accept_sparse=True)
+        if loadings.shape[1] != self.n_components_:
+            raise ValueError(
+                f"X has {loadings.shape[1]} columns, but the model has {self.n_components_} "
+                "topics. Pass the loadings that transform returned."
+            )
+        return loadings @ self.components_
+
+    @property
+    def n_components_(self) -> int:
+        """The number of topics that were fitted."""
+        return len(self.components_)
 
     @property
     def _n_features_out(self) -> int:

@@ -8,26 +8,27 @@ import numpy as np
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted
 
-from latent.allocation import allocate, as_weights, rates_at_nonzeros
+from latent.allocation import allocate, as_weights, rates_at_nonzeros, sum_of_logs
 from latent.arrays import Array, Counts, Seed, as_counts
 from latent.ebpmf import poisson_steps as steps
 from latent.ebpmf.factorisation import Factorisation, Start
 from latent.ebpmf.poisson_starts import STARTS
 from latent.estimators import check_choice, check_number, check_whole, warn_unless_converged
 
-#: The loadings, the factors and the rates at the non-zeros, after each iteration.
-Iterations: TypeAlias = Iterator[tuple[Array, Array, Array]]
+#: The loadings, the factors and the log-likelihood less its factorials, after each iteration.
+Iterations: TypeAlias = Iterator[tuple[Array, Array, float]]
 
 
 def _em_iterations(counts: Counts, loadings: Array, factors: Array) -> Iterations:
-    by_word = counts.T.tocsr()
+    by_word, n_tokens = counts.T.tocsr(), counts.data.sum()
     allocation = allocate(counts, loadings, factors)
     while True:
-        loadings = steps.maximise_loadings(allocation.totals, factors, allocation.totals)
+        loadings = steps.maximise_loadings(allocation.totals, factors, out=allocation.totals)
         factors = steps.em_update(by_word, factors, loadings)
         # The next E-step finds the rates that this iteration's log-likelihood needs.
         allocation = allocate(counts, loadings, factors)
-        yield loadings, factors, allocation.rates
+        # After an M-step the rates of all cells add up to the counts.
+        yield loadings, factors, sum_of_logs(counts, allocation.rates) - n_tokens
 
 
 def _scd_iterations(counts: Counts, loadings: Array, factors: Array) -> Iterations:
@@ -35,10 +36,14 @@ def _scd_iterations(counts: Counts, loadings: Array, factors: Array) -> Iteratio
     while True:
         loadings = steps.scd_update(counts, loadings, factors)
         factors = steps.scd_update(by_word, factors, loadings)
-        yield loadings, factors, rates_at_nonzeros(counts, loadings, factors)
+        rates = rates_at_nonzeros(counts, loadings, factors)
+        yield loadings, factors, steps.log_likelihood_at_rates(counts, loadings, factors, rates)
 
 
 _SOLVERS = {"scd": _scd_iterations, "em": _em_iterations}
+# scikit-learn's names for the like choices.
+_SOLVERS |= {"cd": _scd_iterations, "mu": _em_iterations}
+_INITS = {None: "auto", "custom": "auto", "nndsvd": "svd", "nndsvda": "svd", "nndsvdar": "svd"}
 
 
 class PoissonNMF(Factorisation):
@@ -53,9 +58,14 @@ class PoissonNMF(Factorisation):
     solver : {"scd", "em"}
         Sequential coordinate descent, or Lee and Seung's multiplicative updates. Neither ever
         lowers the likelihood. An iteration of "scd" costs more, and far fewer are needed.
+        scikit-learn's "cd" and "mu" name them too.
     init : {"auto", "svd", "random"}
         Start from the leading singular vectors with a little noise, or from noise alone.
         "auto" takes "svd" if the documents, or the words, average fewer than 30 non-zero counts.
+        Of scikit-learn's names, None is "auto", "nndsvd" and its variants are "svd", and "custom"
+        asks for a start in `fit`.
+    beta_loss : {"kullback-leibler", 1}
+        scikit-learn's name for the Poisson likelihood. No other loss is offered.
     max_iter : int
         The most iterations, each of which updates all loadings and then all factors.
     tol : float
@@ -72,6 +82,8 @@ class PoissonNMF(Factorisation):
         The loadings of the training documents.
     log_likelihood_ : array (`n_iter_`,)
         The log-likelihood after each iteration, with its factorials.
+    reconstruction_err_ : float
+        The square root of twice the generalised KL divergence of the rates from the counts.
     n_iter_ : int
     converged_ : bool
     """
@@ -81,7 +93,8 @@ class PoissonNMF(Factorisation):
         n_components: int = 10,
         *,
         solver: str = "scd",
-        init: str = "auto",
+        init: str | None = "auto",
+        beta_loss: str | float = "kullback-leibler",
         max_iter: int = 1000,
         tol: float = 1e-6,
         random_state: Seed = None,
@@ -89,17 +102,27 @@ class PoissonNMF(Factorisation):
         self.n_components = n_components
         self.solver = solver
         self.init = init
+        self.beta_loss = beta_loss
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, *, start: Start = None) -> Self:
-        """Fit dense or sparse counts `X` (N, V), from `start` = (loadings, factors) if given."""
+    def fit(
+        self, X: Any, y: Any = None, *, start: Start = None, W: Any = None, H: Any = None
+    ) -> Self:
+        """Fit dense or sparse counts `X` (N, V), from `start` = (loadings, factors) if given.
+
+        scikit-learn's `W` (N, K) and `H` (K, V) mean `start=(W, H.T)`.
+        """
         self._check_settings()
         counts = as_counts(self, X, reset=True)
-        rng = np.random.default_rng(self.random_state)
+        if start is None and (self.init == "custom" or W is not None or H is not None):
+            if W is None or H is None:
+                raise ValueError("A custom start needs both W (N, K) and H (K, V).")
+            start = W, np.transpose(H)
         if start is None:
-            first = STARTS[self.init](counts, self.n_components, rng)
+            rng = np.random.default_rng(self.random_state)
+            first = STARTS[_INITS.get(self.init, str(self.init))](counts, self.n_components, rng)
         else:
             first = self._checked(counts, start)
         constant = steps.log_factorials(counts)
@@ -107,14 +130,16 @@ class PoissonNMF(Factorisation):
         iterations = _SOLVERS[self.solver](counts, *first)
         trace: list[float] = []
         self.converged_ = False
-        for loadings, factors, rates in islice(iterations, self.max_iter):
-            trace.append(steps.log_likelihood_at_rates(counts, loadings, factors, rates) - constant)
+        for loadings, factors, log_likelihood in islice(iterations, self.max_iter):
+            self.loadings_, self.components_ = loadings, factors.T
+            trace.append(log_likelihood - constant)
             if len(trace) > 1 and abs(trace[-1] - trace[-2]) < self.tol * max(abs(trace[-1]), 1):
                 self.converged_ = True
                 break
         warn_unless_converged(self)
-        self.loadings_, self.components_ = loadings, factors.T
         self.log_likelihood_, self.n_iter_ = np.array(trace), len(trace)
+        saturated = sum_of_logs(counts, counts.data) - counts.data.sum() - constant
+        self.reconstruction_err_ = np.sqrt(2 * max(saturated - trace[-1], 0))
         return self
 
     def transform(self, X: Any) -> Array:
@@ -157,4 +182,10 @@ class PoissonNMF(Factorisation):
         check_whole(self, "n_components", "max_iter")
         check_number(self, "tol")
         check_choice(self, "solver", _SOLVERS)
-        check_choice(self, "init", STARTS)
+        if self.init is not None:
+            check_choice(self, "init", [*STARTS, *filter(None, _INITS)])
+        if self.beta_loss not in ("kullback-leibler", 1):
+            raise ValueError(
+                f"beta_loss must be 'kullback-leibler', not {self.beta_loss!r}. "
+                "For another loss, use scikit-learn's NMF."
+            )

@@ -48,7 +48,7 @@ def maximise_loadings(totals: Array, factors: Array, out: Array | None = None) -
     The result is written to `out` if that is given, which may be `totals` itself.
     """
     loadings = np.multiply(totals, 1 / np.maximum(column_sums(factors), FLOOR), out=out)
-    return np.maximum(loadings, FLOOR, out=loadings)
+    return loadings.clip(FLOOR, np.inf, out=loadings)
 
 
 def masked_em_update(counts: Counts, missing: Counts, loadings: Array, factors: Array) -> Array:

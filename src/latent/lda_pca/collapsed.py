@@ -1,5 +1,7 @@
 """Collapsed Gibbs sampling for LDA: shares and topics are integrated out, and tokens move."""
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 
 from latent.arrays import Array, Counts
@@ -13,7 +15,7 @@ _FIRST_FRACTION, _WARM_SHARE = 1 / 8, 1 / 30
 
 def fit_collapsed(
     counts: Counts, n_topics: int, alpha: float, beta: float,
-    n_sweeps: int, rng: np.random.Generator,
+    n_sweeps: int, rng: np.random.Generator, progress: Callable[[Iterable], Iterable] = iter,
 ) -> Array:  # fmt: skip
     """Return each topic's pseudo-counts (K, V): beta + its tokens, averaged over late sweeps."""
     # Shuffled, so that the first documents, which the warm-up starts with, are a fair sample.
@@ -30,10 +32,10 @@ def fit_collapsed(
     # Topics change faster while few tokens hold them in place, so the warm-up starts small.
     # A prior with a fixed share of the tokens keeps words from being shut into one topic early on.
     warm_beta = max(beta, _WARM_SHARE * len(words) / word_topic.size)
-    for fraction in warm_up_fractions(n_sweeps - n_averaged):
+    for fraction in progress(warm_up_fractions(n_sweeps - n_averaged)):
         sweep(round(fraction * counts.shape[0]), warm_beta)
     total = np.zeros(word_topic.shape)
-    for _ in range(n_averaged):
+    for _ in progress(range(n_averaged)):
         sweep(counts.shape[0], beta)
         total += word_topic
     return beta + total.T / n_averaged

@@ -3,6 +3,8 @@
 q(theta_i) is Dirichlet with parameters `documents[i]`, and q(mu_k) with `topics[k]`.
 """
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 from scipy.special import digamma, gammaln
 
@@ -58,6 +60,11 @@ def update(
     return alpha + document_totals, beta + word_totals.T, elbo
 
 
+def random_topics(n_topics: int, n_words: int, rng: np.random.Generator) -> Array:
+    """Return Dirichlet parameters (K, V) that differ from 1 by about a tenth."""
+    return rng.gamma(100, 0.01, (n_topics, n_words))
+
+
 def start(
     counts: Counts, by_word: Counts, n_topics: int, alpha: float, beta: float,
     rng: np.random.Generator,
@@ -67,7 +74,7 @@ def start(
     Started from the noise itself, mean field ties documents to topics that mean nothing yet.
     """
     loadings = np.ones((counts.shape[0], n_topics))
-    topics = rng.gamma(100, 0.01, (n_topics, counts.shape[1]))
+    topics = random_topics(n_topics, counts.shape[1], rng)
     for _ in range(10):
         factors = normalise_rows(topics).T
         topics = beta + allocate(by_word, factors, loadings).totals.T
@@ -78,12 +85,13 @@ def start(
 def fit_variational(
     counts: Counts, n_topics: int, alpha: float, beta: float,
     max_iter: int, tol: float, rng: np.random.Generator,
+    progress: Callable[[Iterable], Iterable] = iter,
 ) -> tuple[Array, Array]:  # fmt: skip
     """Return each topic's pseudo-counts (K, V), and the ELBO before each update."""
     by_word = counts.T.tocsr()
     documents, topics = start(counts, by_word, n_topics, alpha, beta, rng)
     elbos: list[float] = []
-    for _ in range(max_iter):
+    for _ in progress(range(max_iter)):
         documents, topics, elbo = update(counts, by_word, documents, topics, alpha, beta)
         elbos.append(elbo)
         if len(elbos) > 1 and abs(elbo - elbos[-2]) < tol * abs(elbo):

@@ -154,8 +154,8 @@ def test_stopping_early_warns():
     [
         ({}, [[1, -1]], None, "Negative"),
         ({}, [[1, np.nan]], None, "NaN"),
-        ({"solver": "mu"}, X, None, "'scd' or 'em'"),
-        ({"init": "nndsvd"}, X, None, "'svd' or 'random'"),
+        ({"solver": "als"}, X, None, "'scd', 'em'"),
+        ({"init": "ones"}, X, None, "'svd', 'random'"),
         ({"n_components": 0}, X, None, "n_components"),
         ({"max_iter": 0}, X, None, "max_iter"),
         ({"tol": -1}, X, None, "tol"),
