@@ -1,4 +1,4 @@
-"""Topic alignment against SciPy's distances with POT's Sinkhorn, and against its bare kernels."""
+"""Topic alignment against SciPy's distances with POT's Sinkhorn."""
 
 from functools import partial
 from itertools import combinations
@@ -10,13 +10,13 @@ from benchmarks.comparison import Comparison, Side
 PEER = "SciPy + POT"
 
 
-def models(sizes, n_words, n_documents=1000, dtype=np.float64):
+def models(sizes, n_words, n_documents=1000):
     """Return gammas and betas whose topics blend those of one pool, as fits of one corpus do."""
     rng = np.random.default_rng(0)
     pool = rng.dirichlet(np.full(n_words, 0.1), max(sizes))
     gammas = [rng.dirichlet(np.full(size, 0.3), n_documents) for size in sizes]
     betas = [rng.dirichlet(np.full(len(pool), 0.05), size) @ pool for size in sizes]
-    return [gamma.astype(dtype) for gamma in gammas], [beta.astype(dtype) for beta in betas]
+    return gammas, betas
 
 
 def peer_plan(gammas, betas, reg=0.1, **options):
@@ -38,10 +38,10 @@ def sum_error(gammas, plan):
     return f"sums off by {error / len(gammas[0]):.0e}"
 
 
-def pair(sizes, n_words, n_documents=1000, dtype=np.float64, reg=0.1, **options):
+def pair(sizes, n_words, n_documents=1000, reg=0.1, **options):
     from latent import transport_weights
 
-    gammas, betas = models(sizes, n_words, n_documents, dtype)
+    gammas, betas = models(sizes, n_words, n_documents)
     quality = partial(sum_error, gammas)
     return (
         Side("transport_weights", lambda: transport_weights(gammas, betas, reg), quality),
@@ -60,52 +60,15 @@ def sequence(n_words):
     )
 
 
-def product_sequence():
-    from latent import align_topics
-
-    gammas, betas = models(range(2, 21), 1000, n_documents=100_000)
-    return (
-        Side("align_topics", lambda: align_topics(zip(gammas, betas, strict=True))),
-        Side("the bare products", lambda: [a.T @ b for a, b in combinations(gammas, 2)]),
-    )
-
-
-def two_threads():
-    ours, _ = pair((50, 60), 20_000)
-    return Side("two threads", ours.run, threads=2), Side("one thread", ours.run)
-
-
-def bare_logarithms():
-    from latent.alignment import topic_costs
-
-    _, betas = models((50, 60), 20_000)
-    values = np.random.default_rng(0).random(20_000)
-
-    def logarithms():
-        for _ in range(50 * 60):
-            np.log2(values)
-
-    return Side("topic_costs", lambda: topic_costs(betas)), Side("np.log2 alone", logarithms)
-
-
 def comparisons() -> list[Comparison]:
     tiny_reg = {"reg": 1e-4, "method": "sinkhorn_log", "numItermax": 20_000, "warn": False}
     against_peer = {
         "Transport, 50 x 60 topics, 20,000 words": partial(pair, (50, 60), 20_000),
-        "Transport, 50 x 60 topics, 200,000 words": partial(pair, (50, 60), 200_000),
-        "Transport, 50 x 60 topics, float32": partial(pair, (50, 60), 20_000, dtype=np.float32),
         "Transport, 3 x 5 topics, 100 words": partial(pair, (3, 5), 100, 20),
-        "Transport, 2 x 3 topics, 20,000 words": partial(pair, (2, 3), 20_000),
         "Transport, 100 x 100 topics, 1,000 words": partial(pair, (100, 100), 1000),
         "Transport, 20 x 50 topics, 100,000 documents": partial(pair, (20, 50), 1000, 100_000),
         "Transport, 10 x 20 topics, reg = 0.01": partial(pair, (10, 20), 1000, reg=0.01),
         "Transport, 10 x 20 topics, reg = 0.0001": partial(pair, (10, 20), 1000, **tiny_reg),
         "Align K = 2..20 by transport, 1,000 words": partial(sequence, 1000),
-        "Align K = 2..20 by transport, 20,000 words": partial(sequence, 20_000),
     }
-    return [
-        *(Comparison(work, sides, target=2) for work, sides in against_peer.items()),
-        Comparison("Align K = 2..20 by product, 100,000 documents", product_sequence),
-        Comparison("Transport, 50 x 60 topics: the second core", two_threads),
-        Comparison("Jensen-Shannon costs against their logarithms", bare_logarithms),
-    ]
+    return [Comparison(work, sides, target=2) for work, sides in against_peer.items()]

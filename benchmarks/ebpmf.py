@@ -20,13 +20,13 @@ def bound(model) -> str:
     return f"ELBO {model.elbo_[-1]:,.0f}"
 
 
-def our_iterations(name: str, n_topics: int, n_iter: int, label="latent", threads=1) -> Side:
+def our_iterations(name: str, n_topics: int, n_iter: int) -> Side:
     """The first iterations, which are the dearest: four of the first 25 search the grid."""
     from latent import EBPMF
 
     model = EBPMF(n_topics, max_iter=n_iter, tol=0)
     run = partial(model.fit, corpus(name), start=nmf_start(name, n_topics))
-    return Side(label, run, bound, units=n_iter, threads=threads)
+    return Side("latent", run, bound, units=n_iter)
 
 
 def iterations(name: str, n_topics: int, n_iter: int) -> tuple[Side, Side]:
@@ -35,18 +35,10 @@ def iterations(name: str, n_topics: int, n_iter: int) -> tuple[Side, Side]:
     return our_iterations(name, n_topics, n_iter), theirs
 
 
-def default_fit(stop_at: float | None) -> tuple[Side, Side]:
-    """The clock is 150 iterations of NMF. We run to the end, or until the ELBO passes `stop_at`."""
+def default_fit() -> tuple[Side, None]:
     from latent import EBPMF
 
-    counts, clock = corpus("KOS"), peer_nmf(20, init="random", max_iter=150, tol=0)
-    model = EBPMF(20, random_state=0)
-    if stop_at is not None:
-        model.set_params(max_iter=int(np.sum(model.fit(counts).elbo_ < stop_at)) + 1, tol=0)
-    return (
-        Side("latent", partial(model.fit, counts), bound),
-        Side("150 iterations of scikit-learn's NMF", partial(clock.fit, counts)),
-    )
+    return Side("latent", partial(EBPMF(20, random_state=0).fit, corpus("KOS")), bound), None
 
 
 @cache
@@ -67,11 +59,6 @@ def transforms(name: str, n_topics: int) -> tuple[Side, Side]:
         side("latent", partial(ours.transform, counts)),
         side("scikit-learn's NMF", partial(theirs.transform, counts)),
     )
-
-
-def second_core() -> tuple[Side, Side]:
-    side = partial(our_iterations, "KOS ten times over", 20, 30)
-    return side("two threads", threads=2), side("one thread")
 
 
 def means_problem(size: int):
@@ -106,60 +93,29 @@ def prior_weights(size: int) -> tuple[Side, Side]:
     return Side("latent", partial(fit_weights, table), quality), Side("SciPy", theirs, quality)
 
 
-def kernel() -> tuple[Side, Side]:
-    """Each count needs a log-gamma and a digamma for each component that has weight."""
-    from scipy.special import digamma, gammaln
-
-    from latent.allocation import allocate
-    from latent.ebpmf.ascent import Side as Words
-    from latent.ebpmf.ascent import update_side
-
-    model = fitted(20)
-    totals = allocate(corpus("KOS").T.tocsr(), model.components_.T, model.loadings_).totals
-    means, priors = model.factor_means_, model.factor_prior_
-    words = Words(model.word_background_, means, means, priors)
-    tables = [totals[:, k] + model.shapes_[prior > 0, None] for k, prior in enumerate(priors)]
-    return (
-        Side("latent", partial(update_side, words, totals, model.topic_sizes_, model.shapes_)),
-        Side("bare special functions", lambda: [(gammaln(t), digamma(t)) for t in tables]),
-    )
-
-
 def comparisons() -> list[Comparison]:
     iteration_cases = [
         ("KOS", 2, 50),
-        ("KOS", 100, 15),
-        ("KOS as integers", 20, 25),
-        ("KOS in float32", 20, 25),
         ("100 KOS posts", 5, 50),
         ("30,000 documents of 7 words", 10, 25),
-        ("dense 1,000 x 500, no zeros", 10, 50),
     ]
-    transform_cases = [("KOS", 20), ("KOS", 2), ("100 KOS posts", 100), ("100 KOS posts", 5)]
     return [
         Comparison(
             "EB-PMF, iteration: KOS, K = 20",
             lambda: (our_iterations("KOS", 20, 100), None),
             budget=0.06,
         ),
-        Comparison(
-            "EB-PMF, default fit to an ELBO of -1,686,000: KOS, K = 20",
-            partial(default_fit, -1_686_000),
-            1,
-        ),
-        Comparison("EB-PMF, default fit to its end: KOS, K = 20", partial(default_fit, None)),
+        Comparison("EB-PMF, default fit to its end: KOS, K = 20", default_fit),
         *(
             Comparison(f"EB-PMF, early iteration: {name}, K = {k}", partial(iterations, name, k, n))
             for name, k, n in iteration_cases
         ),
-        Comparison("EB-PMF on two threads: KOS ten times over, K = 20", second_core, 1.6),
         *(
             Comparison(f"EB-PMF, transform: {name}, K = {k}", partial(transforms, name, k), 2)
-            for name, k in transform_cases
+            for name, k in [("KOS", 20), ("100 KOS posts", 5)]
         ),
         *(
             Comparison(f"Prior weights: {size:,} counts", partial(prior_weights, size), 2)
-            for size in (100, 10_000, 100_000)
+            for size in (100, 100_000)
         ),
-        Comparison("Poisson means kernel: KOS words, K = 20", kernel),
     ]

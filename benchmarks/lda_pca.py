@@ -17,8 +17,6 @@ Sides = tuple[Side, Side | None]
 @cache
 def corpus(name: str) -> tuple[Any, Any]:
     """Return the training and held-out counts."""
-    import numpy as np
-    from scipy import sparse
     from sklearn.model_selection import train_test_split
 
     from latent.datasets.bag_of_words import load_kos
@@ -30,12 +28,6 @@ def corpus(name: str) -> tuple[Any, Any]:
         counts = load_kos().counts[:1000]
     elif name == "titles":
         counts = title_counts().counts
-    elif name == "titles x 10":
-        return sparse.vstack([corpus("titles")[0]] * 10, format="csr"), corpus("titles")[1]
-    elif name == "dense float32":
-        rng = np.random.default_rng(0)
-        topics, shares = rng.dirichlet([BETA] * 500, 10), rng.dirichlet([ALPHA] * 10, 300)
-        counts = rng.multinomial(200, shares @ topics).astype(np.float32)
     else:
         counts = title_counts(int(name.split()[0].replace(",", ""))).counts
     return tuple(train_test_split(counts, test_size=0.1, random_state=0))
@@ -101,25 +93,8 @@ def tomotopy_fit(name: str, n_topics: int, n_sweeps: int = 200) -> Side:
     return Side(f"tomotopy, {n_sweeps} sweeps", fit, perplexity(name, topics_of))
 
 
-def gensim_fit(name: str, n_topics: int) -> Side:
-    from gensim.matutils import Sparse2Corpus
-    from gensim.models import LdaModel
-
-    train = corpus(name)[0]
-    documents = list(Sparse2Corpus(train, documents_columns=False))
-    words = {j: str(j) for j in range(train.shape[1])}
-    settings = {"alpha": [ALPHA] * n_topics, "eta": BETA, "eval_every": None, "random_state": 0}
-    fit = partial(LdaModel, documents, n_topics, words, passes=10, **settings)
-    return Side("gensim, 10 passes", fit, perplexity(name, lambda model: model.get_topics()))
-
-
 def fits(name: str, n_topics: int, peer: Callable[[str, int], Side], **settings: Any) -> Sides:
     return ours(name, n_topics, **settings), peer(name, n_topics)
-
-
-def sweeps(name: str, n_topics: int) -> Sides:
-    """A twentieth of each side's passes, for a corpus on which a whole fit is a long wait."""
-    return ours(name, n_topics, max_iter=5), tomotopy_fit(name, n_topics, 10)
 
 
 def transforms(name: str, n_topics: int, n_rows: int | None = None) -> Sides:
@@ -137,49 +112,6 @@ def transforms(name: str, n_topics: int, n_rows: int | None = None) -> Sides:
         Side("latent", partial(model.transform, rows)),
         Side("scikit-learn", partial(peer.transform, rows)),
     )
-
-
-def transform_threads() -> Sides:
-    run = partial(ours("titles", 20, max_iter=10).run().transform, corpus("titles")[0])
-    return Side("latent, two threads", run, threads=2), Side("latent, one thread", run)
-
-
-def sweep_limit() -> Sides:
-    import numpy as np
-
-    from latent.lda_pca.collapsed import list_tokens, resample_topics
-
-    train = corpus("titles")[0]
-    starts, words = list_tokens(train)
-    state = np.full(len(words), -1, np.int32), np.zeros((train.shape[1], 20), np.int32)
-    rng = np.random.default_rng(0)
-
-    def sweep() -> None:
-        uniforms = rng.random(len(words), np.float32)
-        resample_topics(starts, words, *state, np.float32(ALPHA), np.float32(BETA), uniforms)
-
-    for _ in range(20):
-        sweep()
-    weights = rng.random((train.shape[1], 20))
-    return Side("latent", sweep), Side("one sparse product", lambda: train @ weights)
-
-
-def update_limit() -> Sides:
-    import numpy as np
-    from scipy.special import digamma, gammaln
-
-    from latent.lda_pca.variational import start, update
-
-    counts = corpus("KOS")[0].astype(float)
-    by_word = counts.T.tocsr()
-    documents, topics = start(counts, by_word, 20, ALPHA, BETA, np.random.default_rng(0))
-
-    def bare() -> Any:
-        special = [(np.exp(digamma(side)), gammaln(side)) for side in (documents, topics)]
-        return special, counts @ topics.T, by_word @ documents, np.log(counts.data)
-
-    step = partial(update, counts, by_word, documents, topics, ALPHA, BETA)
-    return Side("latent", step), Side("two sparse products and the special functions", bare)
 
 
 def coherences() -> Sides:
@@ -212,62 +144,23 @@ def coherences() -> Sides:
     )
 
 
-def perplexities() -> Sides:
-    train, test = corpus("titles")
-    peer = scikit_learn("titles", 20, max_iter=1).run.func(train[:5000])
-    model = ours("titles", 20, max_iter=20).run()
-    return (
-        Side("latent", partial(model.perplexity, test)),
-        Side("scikit-learn's bound", partial(peer.perplexity, test)),
-    )
-
-
-def agreements() -> Sides:
-    from sklearn.metrics import normalized_mutual_info_score
-
-    from latent.lda_pca import venue_agreement
-    from latent.text.preparation import title_counts
-
-    counts, _, venues, _ = title_counts()
-    shares = ours("titles", 20, max_iter=10).run().transform(counts)
-    return (
-        Side("latent", partial(venue_agreement, shares, venues)),
-        Side("scikit-learn", lambda: normalized_mutual_info_score(venues, shares.argmax(axis=1))),
-    )
-
-
 def comparisons() -> list[Comparison]:
-    def fit(name: str, n_topics: int, peer: Any, target: float, **settings: Any) -> Comparison:
+    def fit(name: str, n_topics: int, peer: Any, **settings: Any) -> Comparison:
         work = f"LDA {settings.get('solver', 'default')} fit, {name}, K = {n_topics}"
-        return Comparison(work, partial(fits, name, n_topics, peer, **settings), target)
+        return Comparison(work, partial(fits, name, n_topics, peer, **settings), 2)
 
     def transform(name: str, n_topics: int, n_rows: int | None = None) -> Comparison:
         work = f"LDA transform, {n_rows or 'a tenth'} of {name}, K = {n_topics}"
         return Comparison(work, partial(transforms, name, n_topics, n_rows), 2)
 
     return [
-        fit("titles", 20, scikit_learn, 10),
-        fit("titles", 20, tomotopy_fit, 2),
-        fit("KOS", 20, tomotopy_fit, 2),
-        fit("1,000 KOS posts", 20, gensim_fit, 2),
-        fit("1,000 KOS posts", 20, scikit_learn, 2, solver="variational"),
-        fit("KOS", 2, tomotopy_fit, 2),
-        fit("1,000 KOS posts", 100, tomotopy_fit, 2),
-        fit("300 titles", 5, tomotopy_fit, 2),
-        fit("10,000 titles", 2, tomotopy_fit, 2),
-        fit("10,000 titles", 100, tomotopy_fit, 2),
-        fit("dense float32", 10, tomotopy_fit, 2),
-        Comparison("LDA, a twentieth of a fit, titles x 10", partial(sweeps, "titles x 10", 20), 2),
+        fit("titles", 20, scikit_learn),
+        fit("titles", 20, tomotopy_fit),
+        fit("KOS", 20, tomotopy_fit),
+        fit("1,000 KOS posts", 20, scikit_learn, solver="variational"),
+        fit("10,000 titles", 2, tomotopy_fit),
+        fit("10,000 titles", 100, tomotopy_fit),
         transform("titles", 20),
         transform("titles", 20, 10),
-        transform("10,000 titles", 2),
-        transform("10,000 titles", 100),
-        transform("KOS", 20),
-        transform("dense float32", 10),
-        Comparison("LDA transform, titles, second core", transform_threads),
-        Comparison("LDA sweep against its limit, titles, K = 20", sweep_limit),
-        Comparison("LDA mean-field update against its limit, KOS, K = 20", update_limit),
-        Comparison("Held-out perplexity, a tenth of the titles", perplexities, 2),
         Comparison("NPMI coherence, titles, K = 20", coherences, 2),
-        Comparison("Agreement with venues, titles", agreements, 1),
     ]

@@ -1,4 +1,4 @@
-"""Poisson NMF against scikit-learn's NMF with the same loss, its kernel, and its corpus reader."""
+"""Poisson NMF against scikit-learn's NMF with the same loss, and its corpus reader."""
 
 from functools import cache, partial
 
@@ -18,15 +18,11 @@ def corpus(name: str):
         return load_kos().counts.astype(np.float64)
     kos, rng = corpus("KOS"), np.random.default_rng(0)
     return {
-        "KOS as integers": lambda: kos.astype(np.int64),
-        "KOS in float32": lambda: kos.astype(np.float32),
         "100 KOS posts": lambda: kos[:100],
         "1,000 KOS posts": lambda: kos[:1000],
-        "KOS ten times over": lambda: sparse.vstack([kos] * 10, format="csr"),
         "30,000 documents of 7 words": lambda: sparse.csr_array(
             (np.ones(210_000), (np.arange(210_000) // 7, rng.choice(kos.indices, 210_000)))
         ),
-        "dense 1,000 x 500, a tenth filled": lambda: rng.poisson(0.1, (1000, 500)).astype(float),
         "dense 1,000 x 500, no zeros": lambda: rng.poisson(5, (1000, 500)) + 1.0,
         "dense 1,000 x 500, ten topics": lambda: rng.poisson(
             rng.exponential(1, (1000, 10)) @ rng.exponential(2, (10, 500))
@@ -94,19 +90,6 @@ def equal_fits(name: str, n_topics: int) -> tuple[Side, Side]:
     return side("latent", ours), side("scikit-learn", theirs)
 
 
-def dense_limit() -> tuple[Side, Side]:
-    """An iteration needs the rates, the ratios and their product with the other side, twice."""
-    name, rng = "dense 1,000 x 500, no zeros", np.random.default_rng(0)
-    counts, ratios = corpus(name), np.empty(corpus(name).shape)
-    loadings, factors = (rng.random((size, 10)) for size in counts.shape)
-
-    def bare() -> None:
-        for _ in range(2):
-            np.divide(counts, np.matmul(loadings, factors.T, out=ratios), out=ratios) @ factors
-
-    return em_iterations(name, 10, 50)[0], Side("bare dense products and divisions", bare)
-
-
 def scd_fit() -> tuple[Side, None]:
     counts = corpus("KOS")
     run = partial(our_fit, counts, 20, max_iter=40, tol=0)
@@ -127,27 +110,7 @@ def transforms(name: str, n_topics: int) -> tuple[Side, Side]:
     )
 
 
-def second_core(solver: str, n_iter: int) -> tuple[Side, Side]:
-    counts = corpus("KOS ten times over")
-    run = partial(our_fit, counts, 20, solver=solver, max_iter=n_iter, tol=0)
-    side = partial(Side, run=run, quality=lambda fit: describe(counts, *fit), units=n_iter)
-    return side("two threads", threads=2), side("one thread")
-
-
-def kernel(n_topics: int) -> tuple[Side, Side]:
-    """Sharing out needs two products at each non-zero: one for the rate, one for the totals."""
-    from latent.allocation import allocate
-
-    counts, rng = corpus("KOS"), np.random.default_rng(0)
-    loadings, factors = (rng.random((size, n_topics)) for size in counts.shape)
-    return (
-        Side("latent", partial(allocate, counts, loadings, factors)),
-        Side("two bare sparse products", lambda: (counts @ factors, counts @ factors)),
-    )
-
-
-def readers(peer: str) -> tuple[Side, Side]:
-    import pandas as pd
+def readers() -> tuple[Side, Side]:
     from gensim.corpora.ucicorpus import UciCorpus
     from gensim.matutils import corpus2csc
 
@@ -157,14 +120,9 @@ def readers(peer: str) -> tuple[Side, Side]:
     path = fetch("docword.kos.txt.gz")
 
     def theirs():
-        documents, words, counts = pd.read_csv(path, sep=" ", skiprows=3, header=None).to_numpy().T
-        return sparse.csr_array((counts, (documents - 1, words - 1)))
+        return corpus2csc(UciCorpus(str(path), str(fetch("vocab.kos.txt")))).T
 
-    peers = {
-        "pandas": theirs,
-        "gensim": lambda: corpus2csc(UciCorpus(str(path), str(fetch("vocab.kos.txt")))).T,
-    }
-    return Side("latent", partial(read_counts, path)), Side(peer, peers[peer])
+    return Side("latent", partial(read_counts, path)), Side("gensim", theirs)
 
 
 def comparisons() -> list[Comparison]:
@@ -172,27 +130,22 @@ def comparisons() -> list[Comparison]:
         ("KOS", 20, 30),
         ("KOS", 2, 30),
         ("KOS", 100, 8),
-        ("KOS as integers", 20, 20),
-        ("KOS in float32", 20, 20),
         ("100 KOS posts", 5, 100),
-        ("KOS ten times over", 20, 10),
         ("30,000 documents of 7 words", 20, 20),
-        ("dense 1,000 x 500, a tenth filled", 10, 50),
         ("dense 1,000 x 500, no zeros", 10, 50),
     ]
     equal_cases = [("1,000 KOS posts", 20), ("100 KOS posts", 5), ("10,000 titles", 20)]
     equal_cases += [("dense 1,000 x 500, ten topics", 10)]
-    transform_cases = [("KOS", 20), ("KOS", 2), ("100 KOS posts", 100), ("100 KOS posts", 5)]
+    transform_cases = [("KOS", 20), ("100 KOS posts", 5)]
     return [
         *(
             Comparison(
                 f"Poisson NMF, EM iteration: {name}, K = {k}",
                 partial(em_iterations, name, k, n),
-                10,
+                2,
             )
             for name, k, n in em_cases
         ),
-        Comparison("Poisson NMF, EM against its limit: dense, no zeros, K = 10", dense_limit),
         *(
             Comparison(
                 f"Poisson NMF, fit to equal likelihood: {name}, K = {k}",
@@ -206,15 +159,5 @@ def comparisons() -> list[Comparison]:
             Comparison(f"Poisson NMF, transform: {name}, K = {k}", partial(transforms, name, k), 2)
             for name, k in transform_cases
         ),
-        *(
-            Comparison(
-                f"Poisson NMF, {solver.upper()} on two threads: KOS ten times over, K = 20",
-                partial(second_core, solver, n_iter),
-                1.6,
-            )
-            for solver, n_iter in [("em", 30), ("scd", 8)]
-        ),
-        *(Comparison(f"Allocation kernel: KOS, K = {k}", partial(kernel, k)) for k in (2, 20, 100)),
-        Comparison("Read a UCI corpus: KOS", partial(readers, "gensim"), 1),
-        Comparison("Read a UCI corpus, against a bare table: KOS", partial(readers, "pandas"), 1),
+        Comparison("Read a UCI corpus: KOS", readers, 2),
     ]

@@ -20,6 +20,7 @@ LIBRARIES = ["ot", "scipy.spatial.distance"]
 
 
 def two_sets_of_topics(rng: Generator, zeros: bool = False) -> Inputs:
+    """Three and four topics. With `zeros`, some words are absent from one set or from both."""
     topics = rng.dirichlet(np.ones(8), 7)
     if zeros:
         topics[:, 0] = topics[:3, 1:3] = topics[2:5, 5:] = 0
@@ -28,15 +29,18 @@ def two_sets_of_topics(rng: Generator, zeros: bool = False) -> Inputs:
 
 
 def masses(rng: Generator, n_rows: int = 3, n_columns: int = 4) -> Inputs:
+    """Row and column masses with equal totals."""
     rows, columns = (20 * rng.dirichlet(np.full(size, 5)) for size in (n_rows, n_columns))
     return {"rows": rows, "columns": columns}
 
 
 def pass_inputs(rng: Generator, depth: float, shape: tuple[int, int] = (3, 4)) -> Inputs:
+    """A plan whose logarithms reach down to `-depth`, and its masses."""
     return {"log_plan": -depth * rng.uniform(0.3, 1, shape), **masses(rng, *shape)}
 
 
 def loop_inputs(rng: Generator, empty_topics: bool = False) -> Inputs:
+    """A transport problem with its own tolerance, and perhaps masses of 0."""
     rows, columns = masses(rng).values()
     if empty_topics:
         rows, columns = np.insert(rows, 1, 0), np.insert(columns, [0, 3], 0)
@@ -57,6 +61,7 @@ def two_models(
 
 
 def distant_models(rng: Generator) -> Inputs:
+    """Models that share few words, under a reg so small that exp(-cost / reg) underflows."""
     # No group of rows has nearly the mass of a group of columns, so plain passes converge soon.
     inputs = two_models(rng, ([5, 15], [2, 8, 10]), reg=5e-4)
     first, second = (np.pad(beta, [(0, 0), (0, 2)]) * 0.4 for beta in inputs["betas"])
@@ -65,6 +70,7 @@ def distant_models(rng: Generator) -> Inputs:
 
 
 def neighbouring_weights(rng: Generator, empty_topic: bool = False) -> Inputs:
+    """The weights between four models, of 8 to 14 topics."""
     # Columns of very different mass make the forward and backward weights disagree.
     shapes = pairwise([8, 10, 12, 14])
     weights = [rng.exponential(size=shape) * rng.lognormal(size=shape[1]) for shape in shapes]
@@ -76,6 +82,7 @@ def neighbouring_weights(rng: Generator, empty_topic: bool = False) -> Inputs:
 def unbalanced_inputs(
     rng: Generator, reg: float = 0.1, rho: float = 0.5, cheapest: float = 0, growth: float = 1
 ) -> Inputs:
+    """A transport problem whose columns have `growth` times the mass of its rows."""
     rows, columns = masses(rng).values()
     cost = rng.uniform(cheapest, 1, (3, 4))
     return {"cost": cost, "rows": rows, "columns": growth * columns, "reg": reg, "rho": rho}

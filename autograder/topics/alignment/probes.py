@@ -29,6 +29,7 @@ def toy_pass(log_plan: Any, row_masses: Any, column_masses: Any) -> Any:
 def with_toy_pass(
     answer: Function, cost: Any, rows: Any, columns: Any, reg: float, tol: float
 ) -> Any:
+    """Run the loop on `toy_pass`, so that it needs no earlier answer."""
     return answer(cost, rows, columns, reg, toy_pass, tol, 200)
 
 
@@ -43,6 +44,7 @@ def at_the_limit(
 
 
 def same_refusals(got: Any, expected: Any, inputs: dict[str, Any]) -> None:
+    """Accept a loop that gives up at exactly the right values of max_iter."""
     if list(got) != list(expected):
         raise Wrong("Raise RuntimeError exactly when max_iter passes have not met the tolerance.")
 
@@ -54,6 +56,7 @@ def with_logarithms(answer: Function, gammas: Any, betas: Any, reg: float) -> An
 
 
 def refuses_logarithms(got: Any, expected: Any, inputs: dict[str, Any]) -> None:
+    """Accept the right weights, if both sets of logarithms were refused too."""
     close(got[0], expected[0], atol=1e-5)
     if not all(got[1]):
         raise Wrong("Log-probabilities in either of the betas must raise ValueError.")

@@ -23,6 +23,7 @@ INTEGERS = "Do you store fractions in an array of integers?"
 
 
 def stays_sparse(reference: Function, *arguments: str, weight: float) -> Check:
+    """A check that a dense table of counts cannot pass."""
     return Check(
         "a large corpus in 10 MB",
         inputs.large_corpus(*arguments),
@@ -36,6 +37,7 @@ def stays_sparse(reference: Function, *arguments: str, weight: float) -> Check:
 
 
 def optimal(label: str, draw: Function, hint: str, weight: float) -> Check:
+    """A check that accepts any weights that meet the optimality condition."""
     return Check(label, draw, weight, compare=probes.optimal_weights, hint=hint)
 
 

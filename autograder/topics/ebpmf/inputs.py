@@ -12,6 +12,7 @@ Inputs = dict[str, Any]
 
 
 def factorisation(rng: Generator) -> Inputs:
+    """Counts (7, 11), with the three topics that generated them."""
     loadings, factors = rng.gamma(2, 0.4, (7, 3)), rng.gamma(2, 0.4, (11, 3))
     counts = sparse.csr_array(rng.poisson(loadings @ factors.T).astype(float))
     return {"counts": counts, "loadings": loadings, "factors": factors}
@@ -26,11 +27,13 @@ def with_empty_document(rng: Generator) -> Inputs:
 
 
 def with_large_counts(rng: Generator) -> Inputs:
+    """Counts whose factorials overflow."""
     drawn = factorisation(rng)
     return drawn | {"counts": drawn["counts"] * 300, "loadings": drawn["loadings"] * 300}
 
 
 def with_unused_topic(rng: Generator) -> Inputs:
+    """One topic's factors are all 0."""
     drawn = factorisation(rng)
     drawn["factors"][:, 1] = 0
     return drawn
@@ -42,10 +45,12 @@ def large_corpus(*arguments: str) -> Any:
 
 
 def without_counts(draw: Any) -> Any:
+    """The inputs of `draw`, for a question that takes only the fit."""
     return lambda rng: {name: value for name, value in draw(rng).items() if name != "counts"}
 
 
 def means_problem(rng: Generator, size: int = 12, scale: float = 3.0) -> Inputs:
+    """Counts, their exposures, and a grid of five shapes."""
     exposures = scale * rng.uniform(0.2, 2, size)
     # Half of the rates stay near 1 and half scatter, so no single component fits them all.
     shapes = rng.permutation(np.resize([0.3, 30], size))
@@ -55,23 +60,27 @@ def means_problem(rng: Generator, size: int = 12, scale: float = 3.0) -> Inputs:
 
 
 def fractional_counts(rng: Generator) -> Inputs:
+    """Counts as sharing out leaves them."""
     drawn = means_problem(rng)
     return drawn | {"counts": drawn["counts"] * rng.random(12) + 1e-3}
 
 
 def tiny_exposures(rng: Generator) -> Inputs:
+    """Exposures that vanish when they are added to a shape."""
     drawn = means_problem(rng)
     exposures = 10.0 ** rng.uniform(-25, -18, 12)
     return drawn | {"counts": drawn["counts"] + 1, "exposures": exposures}
 
 
 def zero_exposures(rng: Generator) -> Inputs:
+    """Three items with neither a count nor an exposure."""
     drawn = means_problem(rng)
     drawn["counts"][:3] = drawn["exposures"][:3] = 0
     return drawn
 
 
 def posterior_problem(rng: Generator, draw: Any = means_problem) -> Inputs:
+    """A problem from `draw`, with its table of log-likelihoods and a prior."""
     drawn = draw(rng)
     return drawn | {"log_likelihoods": log_marginals(**drawn), "weights": rng.dirichlet([2] * 5)}
 
@@ -92,12 +101,14 @@ def likeliest_component_unweighted(rng: Generator) -> Inputs:
 
 
 def weights_problem(rng: Generator, offset: float = 0.0, whole_grid: bool = False) -> Inputs:
+    """A table of log-likelihoods, each column lowered by up to `offset`."""
     drawn = means_problem(rng, size=80 if whole_grid else 200, scale=8)
     table = log_marginals(**(drawn | {"shapes": SHAPES} if whole_grid else drawn))
     return {"log_likelihoods": table - offset * rng.random(table.shape[1])}
 
 
 def with_strict_tolerance(rng: Generator) -> Inputs:
+    """A tenth of the default tolerance."""
     return weights_problem(rng) | {"tol": 1e-4}
 
 
@@ -111,11 +122,13 @@ def one_outlier(rng: Generator) -> Inputs:
 
 
 def background_problem(rng: Generator) -> Inputs:
+    """The totals and posterior means of eight documents."""
     totals = rng.poisson(20, 8) + 1.0
     return {"totals": totals, "means": rng.gamma(1, 1, (8, 3)), "exposures": rng.gamma(3, 1, 3)}
 
 
 def background_with_empty_documents(rng: Generator) -> Inputs:
+    """Integer totals, two of them 0. One of those documents has means of 0 too."""
     drawn = background_problem(rng)
     drawn["totals"][:2] = drawn["means"][0] = 0
     return drawn | {"totals": drawn["totals"].astype(int)}
@@ -137,6 +150,7 @@ def variational_state(rng: Generator, draw: Any = factorisation, depth: float = 
 def with_missing_cells(
     rng: Generator, keep_counts: bool = False, lost_row: bool = False, dtype: type = float
 ) -> Inputs:
+    """A fit with a mask. Masked cells may keep their counts, and whole rows may be masked."""
     counts, loadings, factors = factorisation(rng).values()
     missing = rng.random(counts.shape) < 0.3
     missing[:, 0] = False

@@ -31,16 +31,19 @@ def write_data(folder: Path) -> None:
 
 
 def seed(rng: Generator) -> Inputs:
+    """For a probe that builds its own large input."""
     return {"seed": int(rng.integers(2**31))}
 
 
 def titles(rng: Generator, extras: tuple[str, ...] = ()) -> Inputs:
+    """Six titles of plain words, stop words and `extras`."""
     words = [*_WORDS, *_STOP_WORDS, "The", *extras]
     parts = np.array_split(rng.permutation(words * 2), 6)
     return {"titles": [" ".join(part) for part in parts], "stop_words": set(_STOP_WORDS)}
 
 
 def rough_titles(rng: Generator) -> Inputs:
+    """Titles with punctuation and numbers, and one that has only stop words."""
     inputs = titles(rng, ("k-means:", "(3D)", "2019,", "top-10", "of-the-art", "a_b", "?", "1.5"))
     inputs["titles"].insert(int(rng.integers(6)), "Of the ...")
     return inputs
@@ -66,6 +69,7 @@ def tied(rng: Generator) -> Inputs:
 
 
 def weights(rng: Generator, signed: bool = False) -> Inputs:
+    """Four topics or, if `signed`, four components, with their vocabulary."""
     components = rng.normal(size=(4, 15)) if signed else rng.dirichlet(np.ones(15), 4)
     vocabulary = np.array([f"word{letter}" for letter in "abcdefghijklmno"])
     return {"components": components, "vocabulary": vocabulary, "n": 10 if signed else 4}
@@ -80,6 +84,7 @@ def planted(rng: Generator, n_components: int) -> Inputs:
 
 
 def pca(rng: Generator, standardise: bool = False, constant: bool = False) -> Inputs:
+    """Counts (40, 9) of three factors. With `constant`, two words never vary."""
     rates = rng.gamma(0.6, (3, 1.5, 1), (40, 3)) @ rng.gamma(0.5, 1, (3, 9))
     counts = rng.poisson(rates)
     if constant:
@@ -88,6 +93,7 @@ def pca(rng: Generator, standardise: bool = False, constant: bool = False) -> In
 
 
 def update(rng: Generator, n_documents: int = 8, step: float = 1.0) -> Inputs:
+    """A mini-batch of eight documents, and the Dirichlets before its update."""
     return {
         "counts": sparse.csr_array(rng.poisson(0.9, (8, 11))),
         "documents": rng.uniform(0.3, 4, (8, 3)),
@@ -109,6 +115,7 @@ def unseen_words(rng: Generator) -> Inputs:
 
 
 def lists(rng: Generator, extremes: bool = False) -> Inputs:
+    """Three lists of four words. With `extremes`, some pairs never meet and one always does."""
     counts = rng.poisson(rng.gamma(3, 0.3, (80, 1)), (80, 12))
     columns = rng.permutation(12).reshape(3, 4)
     if extremes:

@@ -26,6 +26,7 @@ def random_counts(seed: int, n_rows: int, n_words: int, length: int) -> sparse.c
 
 
 def many_titles(answer: Answer, seed: int) -> Any:
+    """Count 3,000 titles, and return the first rows."""
     counts = random_counts(seed, 3000, 2000, 5)
     names = np.char.add("w", np.arange(2000).astype(str))
     titles = [" ".join(row) for row in np.split(names[counts.indices], counts.indptr[1:-1])]
@@ -34,10 +35,12 @@ def many_titles(answer: Answer, seed: int) -> Any:
 
 
 def tall_pca(answer: Answer, seed: int) -> Any:
+    """Find three components of 20,000 titles."""
     return answer(random_counts(seed, 20_000, 300, 4), 3, False)
 
 
 def wide_update(answer: Answer, seed: int) -> Any:
+    """Update 2,000 titles of 2,000 words, and return a sample of the results."""
     rng = np.random.RandomState(seed)
     documents, topics = rng.rand(2000, 4) + 0.5, rng.rand(4, 2000) + 0.5
     documents, topics = answer(
@@ -47,10 +50,12 @@ def wide_update(answer: Answer, seed: int) -> Any:
 
 
 def tall_coherence(answer: Answer, seed: int) -> Any:
+    """Score three lists of words on 10,000 titles."""
     return answer(random_counts(seed, 10_000, 2000, 6), np.arange(12).reshape(3, 4) * 2)
 
 
 def same_up_to_signs(got: Any, expected: Any, what: str) -> None:
+    """Accept rows that equal the expected ones or their negatives."""
     if np.shape(got) != expected.shape:
         raise Wrong(f"{what} have the wrong shape: each is a row.")
     signs = np.sign((np.asarray(got) * expected).sum(axis=1, keepdims=True))
@@ -60,6 +65,7 @@ def same_up_to_signs(got: Any, expected: Any, what: str) -> None:
 
 
 def same_pca(got: Any, expected: Any, inputs: Any) -> None:
+    """Accept the right variances, and components of either sign."""
     components, variances = got
     same_up_to_signs(components, expected[0], "Your components")
     close(variances, expected[1], rtol=1e-5, what="The array of variances")

@@ -36,15 +36,15 @@ def prior_statistics(
     return np.array([weighted_shapes.sum(axis=0), (weighted_shapes * means).sum(axis=0)])
 
 
-def recentre(statistics: Array) -> tuple[Array, float]:
+def recentre(pulls: Array) -> tuple[Array, float]:
     """Return the scale to move from each document's loadings to its background, and the KL saved.
 
     The move changes no rate, so only the priors have a say in it. `update_background` would need
     hundreds of iterations to make it, because loadings under a sparse prior undo each small change.
-    `statistics` (2, N) is `prior_statistics` summed over the topics -> (N,), scalar
+    `pulls` (2, N) is `prior_statistics` summed over the topics -> (N,), scalar
     """
-    scales = statistics[1] / statistics[0]
-    return scales, float(statistics[0] @ (scales - 1 - np.log(scales)))
+    scales = pulls[1] / pulls[0]
+    return scales, float(pulls[0] @ (scales - 1 - np.log(scales)))
 
 
 def lower_bound(
