@@ -9,7 +9,7 @@ import numpy as np
 from autograder.questions import Check, Question
 from latent.arrays import Array, Counts
 from latent.datasets.newsgroups import ARCHIVE, load_newsgroups
-from latent.text import WordCounter, count_words, select_words, tokenize
+from latent.text import A_TO_Z, WordCounter, count_words, select_words, tokenize
 
 from . import probes
 
@@ -21,15 +21,20 @@ VECTORISERS = ["sklearn.feature_extraction"]
 
 
 def dictionary_of(texts: Any, n_words: int, min_length: int = 1, stop_words: Any = ()) -> list[str]:
-    counter = WordCounter(n_words, min_length=min_length, stop_words=stop_words)
+    """The library's dictionary, with the assignment's rule for words."""
+    counter = WordCounter(
+        n_words, min_length=min_length, stop_words=stop_words, token_pattern=A_TO_Z
+    )
     return list(counter.fit(texts).vocabulary_)
 
 
 def vectors_of(texts: Any, dictionary: list[str]) -> Counts:
-    return select_words(*count_words(texts), {word: j for j, word in enumerate(dictionary)})
+    """The library's counts of the dictionary's words."""
+    return select_words(*count_words(texts, A_TO_Z), {word: j for j, word in enumerate(dictionary)})
 
 
 def commonest_counts(posts: Posts, post_id: str, n_words: int) -> Array:
+    """One post's row of the library's counts."""
     return vectors_of([posts[post_id]], dictionary_of(posts.values(), n_words)).toarray()[0]
 
 
@@ -81,13 +86,13 @@ def _another_post(rng: np.random.Generator) -> dict[str, Any]:
 
 
 def _ties_as_met(texts: list[str], n_words: int, min_length: int, stop_words: Any) -> list[str]:
-    tokens = tokenize(" ".join(texts))
+    tokens = tokenize(" ".join(texts), A_TO_Z)
     totals = Counter(t for t in tokens if len(t) >= min_length and t not in stop_words)
     return [word for word, _ in totals.most_common(n_words)]
 
 
 def _once_a_text(texts: list[str], *options: Any) -> list[str]:
-    return dictionary_of([" ".join(set(tokenize(text))) for text in texts], *options)
+    return dictionary_of([" ".join(set(tokenize(text, A_TO_Z))) for text in texts], *options)
 
 
 def _filtered_late(texts: list[str], n_words: int, min_length: int, stop_words: Any) -> list[str]:

@@ -58,8 +58,7 @@ def read_posts(path: str | Path, *, keep_headers: bool = False) -> pd.DataFrame:
     `keep_headers` is set. A post on one line no longer shows where its headers end: it loses
     just `Newsgroups:`, `Followup-To:` and `Xref:`.
 
-    Bytes are read as Latin-1, like the corpus. In a UTF-8 file an accented letter therefore becomes
-    two characters in `text`. `WordCounter`, whose words are runs of a-z, counts neither.
+    A post is read as UTF-8 if it is valid as such, and otherwise as Latin-1, like the corpus.
     """
     posts = pd.DataFrame(sorted(iter_posts(path, keep_headers=keep_headers)), columns=Post._fields)
     if posts.empty:
@@ -165,7 +164,10 @@ def _decode(content: bytes, place: str) -> str:
             f"{place} is a binary file or UTF-16 text. Save text as UTF-8 or Latin-1, "
             "and unpack a zip into a folder."
         )
-    return content.decode(_ENCODING).removeprefix(_BYTE_ORDER_MARK)
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode(_ENCODING).removeprefix(_BYTE_ORDER_MARK)
 
 
 def _post(name: str, text: str, place: str) -> Post:

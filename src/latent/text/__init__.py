@@ -2,9 +2,10 @@
 
 from latent.text.counter import WordCounter
 from latent.text.dictionary import rank_words, select_words, top_words
-from latent.text.tokens import count_words, tokenize, word_totals
+from latent.text.tokens import A_TO_Z, count_words, tokenize, word_totals
 
 __all__ = [
+    "A_TO_Z",
     "WordCounter",
     "count_words",
     "rank_words",

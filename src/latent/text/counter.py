@@ -4,20 +4,21 @@ from collections.abc import Collection, Iterable
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from latent.arrays import Array, Counts
 from latent.estimators import check_whole
-from latent.text.dictionary import count_known_words, rank_words, select_words
-from latent.text.tokens import count_words, word_totals
+from latent.text.dictionary import rank_words, select_words
+from latent.text.tokens import count_words, plain_form, word_totals
 
 
 class WordCounter(TransformerMixin, BaseEstimator):
     """Turn texts into sparse counts of their commonest words.
 
-    A word is a run of the letters a-z after lower-casing. Column 0 counts the commonest word,
+    A word is a run of letters in any alphabet, in lower case. Column 0 counts the commonest word,
     and words with equal totals come in alphabetical order.
 
     Parameters
@@ -28,6 +29,8 @@ class WordCounter(TransformerMixin, BaseEstimator):
         The fewest letters that a word may have.
     stop_words : "english", a collection of words, or None
         Words to leave out, in any case. "english" is scikit-learn's list.
+    token_pattern : str or None
+        Another rule for words: a regular expression that finds them in the lower-cased text.
 
     Attributes
     ----------
@@ -41,10 +44,12 @@ class WordCounter(TransformerMixin, BaseEstimator):
         *,
         min_length: int = 1,
         stop_words: str | Collection[str] | None = None,
+        token_pattern: str | None = None,
     ) -> None:
         self.n_words = n_words
         self.min_length = min_length
         self.stop_words = stop_words
+        self.token_pattern = token_pattern
 
     def fit(self, X: Iterable[str], y: None = None) -> Self:
         """Learn the dictionary of the texts `X`."""
@@ -59,7 +64,14 @@ class WordCounter(TransformerMixin, BaseEstimator):
     def transform(self, X: Iterable[str]) -> Counts:
         """Return the counts (N, V) of the dictionary's words in the texts `X`."""
         check_is_fitted(self)
-        return count_known_words(X, self.vocabulary_)
+        return select_words(*count_words(X, self.token_pattern), self.vocabulary_)
+
+    def inverse_transform(self, X: Counts | Array) -> list[Array]:
+        """Return the words that each row of the counts `X` (N, V) holds, in rank order."""
+        words, held = self.get_feature_names_out(), sparse.csr_array(X) != 0
+        if held.shape[1:] != words.shape:
+            raise ValueError(f"The counts have shape {held.shape}, not (N, {len(words)}).")
+        return np.split(words[held.sorted_indices().indices], held.indptr[1:])[:-1]
 
     def get_feature_names_out(self, input_features: None = None) -> Array:
         """Return the word of each column (V,)."""
@@ -78,14 +90,14 @@ class WordCounter(TransformerMixin, BaseEstimator):
         ranked = self.rank(totals)
         if not ranked:
             raise ValueError(
-                "The texts hold no word to count. A word is a run of the letters a-z that has at "
+                "The texts hold no word to count. A word is a run of letters that has at "
                 f"least min_length={self.min_length} letters and is not among the stop words."
             )
         self.vocabulary_ = {word: column for column, (word, _) in enumerate(ranked)}
         return self
 
     def _count_and_rank(self, texts: Iterable[str]) -> tuple[Counts, list[str]]:
-        counts, words = count_words(texts)
+        counts, words = count_words(texts, self.token_pattern)
         self.fit_totals(word_totals(counts, words))
         return counts, words
 
@@ -98,7 +110,9 @@ class WordCounter(TransformerMixin, BaseEstimator):
 
 def _stop_list(stop_words: str | Collection[str] | None) -> frozenset[str]:
     if not isinstance(stop_words, str):
-        return frozenset(() if stop_words is None else map(str.lower, stop_words))
+        # A `token_pattern` finds words as they were typed, and the default rule in plain form.
+        words = () if stop_words is None else stop_words
+        return frozenset(form for word in words for form in (word.lower(), plain_form(word)))
     if stop_words != "english":
         raise ValueError(f"stop_words is {stop_words!r}; give 'english', a list of words, or None.")
     # Imported here because it brings scikit-learn's whole text module with it.

@@ -1,15 +1,12 @@
 """The dictionary: which words get a column, in which order, and the way back to words."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import partial
-from itertools import repeat
+from operator import itemgetter
 
 import numpy as np
 from scipy import sparse
 
 from latent.arrays import Array, Counts
-from latent.text.tally import tally_entries
-from latent.text.tokens import letters_of
 
 _UNKNOWN = -1
 
@@ -25,7 +22,8 @@ def rank_words(
     Words with equal totals come in alphabetical order, so the order of the texts does not matter.
     """
     kept = (pair for pair in totals if len(pair[0]) >= min_length and pair[0] not in stop_words)
-    return sorted(kept, key=lambda pair: (-pair[1], pair[0]))[:n_words]
+    alphabetical = sorted(kept, key=itemgetter(0))
+    return sorted(alphabetical, key=itemgetter(1), reverse=True)[:n_words]  # Ties keep their order.
 
 
 def select_words(counts: Counts, words: Sequence[str], dictionary: Mapping[str, int]) -> Counts:
@@ -33,14 +31,14 @@ def select_words(counts: Counts, words: Sequence[str], dictionary: Mapping[str, 
 
     The columns of words that the dictionary lacks are dropped.
     """
-    columns = np.fromiter(_columns(dictionary, words), np.int32)[counts.indices]
-    return _known_entries(counts.data, columns, counts.indptr, len(dictionary))
-
-
-def count_known_words(texts: Iterable[str], dictionary: Mapping[str, int]) -> Counts:
-    """Return the counts (N, V) of the dictionary's words, keeping no list of the others."""
-    entries = tally_entries(letters_of(texts), partial(_columns, dictionary))
-    return _known_entries(*entries, len(dictionary))
+    new_columns = np.array([dictionary.get(word, _UNKNOWN) for word in words], np.int32)
+    columns = new_columns[counts.indices]
+    known = np.flatnonzero(columns != _UNKNOWN)
+    row_ends = known.searchsorted(counts.indptr).astype(counts.indptr.dtype)
+    shape = counts.shape[0], len(dictionary)
+    selected = sparse.csr_array((counts.data[known], columns[known], row_ends), shape=shape)
+    selected.sort_indices()
+    return selected
 
 
 def top_words(components: Array, vocabulary: Sequence[str] | Array, n: int = 10) -> list[list[str]]:
@@ -57,15 +55,3 @@ def top_words(components: Array, vocabulary: Sequence[str] | Array, n: int = 10)
     if n < 1:
         raise ValueError(f"n is {n}; ask for at least one word.")
     return words[np.argsort(-components, axis=1, kind="stable")[:, :n]].tolist()
-
-
-def _columns(dictionary: Mapping[str, int], words: Iterable[str]) -> Iterable[int]:
-    return map(dictionary.get, words, repeat(_UNKNOWN))
-
-
-def _known_entries(data: Array, columns: Array, indptr: Array, n_columns: int) -> Counts:
-    known = np.flatnonzero(columns != _UNKNOWN)
-    entries = data[known], columns[known], known.searchsorted(indptr).astype(indptr.dtype)
-    counts = sparse.csr_array(entries, shape=(len(indptr) - 1, n_columns))
-    counts.sort_indices()
-    return counts

@@ -2,7 +2,6 @@
 
 import re
 import string
-import unicodedata
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from pathlib import Path
@@ -16,6 +15,7 @@ from latent.arrays import Array, Counts
 from latent.datasets.text_files import read_lines
 from latent.datasets.titles import load_titles
 from latent.text.tally import tally
+from latent.text.tokens import plain_form, split_words
 
 #: Stands for every number. Capitals keep it apart from the words, which are in lower case.
 NUMBER = "NUM"
@@ -24,8 +24,7 @@ STOP_WORDS = (ENGLISH_STOP_WORDS | set(string.ascii_lowercase)) - {"system"}
 
 snowball_stem = Stemmer("english", maxCacheSize=0).stemWord  # `prepare` keeps its own cache.
 
-_TOKEN = re.compile(r"\w+")
-_NO_CONTROLS = bytes(max(byte, ord(" ")) for byte in range(256))
+_ASCII_TOKEN = re.compile("[a-z0-9]+")
 
 
 class TitleCounts(NamedTuple):
@@ -44,8 +43,8 @@ def prepare(
 ) -> list[str]:
     """Turn each title into its stems, separated by spaces; a title with none becomes "".
 
-    Tokens are runs of letters and digits, in lower case. A run of digits becomes `NUMBER`,
-    stop words go, and `stem`, by default Snowball's for English, shortens the rest.
+    Tokens are runs of letters and digits in any alphabet, in lower case. A run of digits becomes
+    `NUMBER`, stop words go, and `stem`, by default Snowball's for English, shortens the rest.
     """
     if isinstance(titles, str):
         raise TypeError("prepare takes a list of titles, not one string: write prepare([title]).")
@@ -59,8 +58,8 @@ def prepare(
     for number, title in enumerate(titles, 1):
         if not isinstance(title, str):
             raise TypeError(f"Title {number} is {title!r}, not text: drop the missing titles.")
-        # An accent stored apart from its letter would cut the word in two.
-        tokens = _TOKEN.findall(unicodedata.normalize("NFKC", title).lower().replace("_", " "))
+        text = plain_form(title)
+        tokens = _ASCII_TOKEN.findall(text) if text.isascii() else split_words(text, "LN")
         prepared.append(" ".join(filter(None, map(shorten, tokens))))
     return prepared
 
@@ -89,8 +88,7 @@ def count_stems(prepared: Collection[str], n_words: int = 1000) -> tuple[Counts,
     """
     if isinstance(prepared, str):
         raise ValueError("count_stems takes a list of prepared titles, not one string.")
-    lines = (" ".join(title.split()).encode().translate(_NO_CONTROLS) for title in prepared)
-    counts, stems = tally(lines)
+    counts, stems = tally(title.split() for title in prepared)
     if not stems:
         raise ValueError("The titles hold no words, or only stop words: there is nothing to count.")
     frequencies = np.bincount(counts.indices)

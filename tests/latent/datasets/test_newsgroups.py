@@ -159,3 +159,9 @@ def test_the_whole_corpus():
     counter = WordCounter()
     assert counter.fit_transform(posts["text"]).shape == (19_997, 20_000)
     assert counter.vocabulary_["the"] == 0
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "latin-1"])
+def test_accented_words_survive_either_encoding(tmp_path, encoding):
+    (tmp_path / "posts.txt").write_text('<doc id="a/1">voilà Ångström</doc>\n', encoding)
+    assert read_posts(tmp_path / "posts.txt")["text"].tolist() == ["voilà Ångström"]

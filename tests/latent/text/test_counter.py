@@ -49,6 +49,15 @@ def test_new_texts_keep_the_columns_even_with_no_known_word():
 
 def test_stop_words_match_in_any_case():
     assert "the" not in WordCounter(stop_words=np.array(["The", "A"])).fit(TEXTS).vocabulary_
+    assert list(WordCounter(stop_words=["U\u0308ber"]).fit(["über alles"]).vocabulary_) == ["alles"]
+
+
+def test_a_token_pattern_and_the_way_back_to_words_agree_with_scikit_learn():
+    counter, peer = WordCounter(token_pattern=r"\w\w+"), CountVectorizer()
+    counts = counter.fit(TEXTS).transform(TEXTS)
+    expected = [sorted(row) for row in peer.inverse_transform(peer.fit_transform(TEXTS))]
+    for form in counts, counts.toarray():
+        assert [sorted(row) for row in counter.inverse_transform(form)] == expected
 
 
 @pytest.mark.parametrize(
@@ -57,6 +66,7 @@ def test_stop_words_match_in_any_case():
         ({"n_words": 0}, "n_words"),
         ({"min_length": 0}, "min_length"),
         ({"stop_words": "french"}, "a list of words"),
+        ({"token_pattern": "(a)(b)"}, "several groups"),
         ({"min_length": 20}, "no word to count"),
     ],
 )
