@@ -29,3 +29,9 @@ def allocate(counts: Counts, loadings: Array, factors: Array) -> Allocation:
 def sum_of_logs(counts: Counts, rates: Array) -> float:
     """Define `latent.allocation.sum_of_logs`."""
     return xlogy(counts.data, rates).sum()
+
+
+def draw_log_gamma(shape: Array, rng: np.random.Generator) -> Array:
+    """Define `latent.gibbs.gamma.draw_log_gamma`."""
+    uniforms = 1 - rng.random(np.shape(shape))  # Never 0, so that the logarithm is finite.
+    return np.log(rng.standard_gamma(shape + 1)) + np.log(uniforms) / shape

@@ -15,9 +15,13 @@ from autograder.topics.model_answers import model_answer, with_model_answers
 from latent.ebpmf.poisson_steps import em_update
 
 COURSE = Course(Path(__file__).parents[2])
-TOPICS = ["lda_pca", "ebpmf", "alignment"]
+TOPICS = ["gibbs", "lda_pca", "ebpmf", "alignment"]
 #: The questions that ask for no step, and what they ask for.
 NO_STEP = {
+    ("gibbs", "build_dictionary"): "counting with the notebook's own `tokenize`",
+    ("gibbs", "count_vectors"): "counting with the notebook's own `tokenize`",
+    ("gibbs", "commonest_counts"): "calls to the student's own two functions",
+    ("gibbs", "summarise_clusters"): "a report, as plain lists",
     ("lda_pca", "count_stems"): "calls to scikit-learn",
     ("lda_pca", "fit_models"): "calls to scikit-learn",
     ("alignment", "transport_weights"): "calls to the student's own four functions",

@@ -79,6 +79,14 @@ def test_a_failed_save_leaves_the_previous_state_and_no_litter(path, monkeypatch
     assert list(path.parent.iterdir()) == [path]
 
 
+@pytest.mark.parametrize("address", ["s3://bucket/fit", Path("hdfs://host/fit")])
+def test_an_address_is_not_taken_for_a_local_folder(address, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ValueError, match="is an address"):
+        Checkpoint(address, COUNTS, SETTINGS)
+    assert not list(tmp_path.iterdir())
+
+
 def released_checkpoint(estimator, folder):
     """Return a copy of what release 0.1.0 saved after ten iterations, its arrays and its counts."""
     saved = Path(__file__).with_name("checkpoints_1") / f"{estimator.__name__}.npz"

@@ -24,6 +24,7 @@ QUANTILES = np.array([0, 0.05, 0.2, 0.45, 0.7, 1])
 
 
 def on_many_texts(answer: Answer, seed: int) -> Any:
+    """Count short texts with a dictionary too large for a dense matrix."""
     dictionary = list(map("".join, product(ascii_lowercase, repeat=3)))
     rows = np.random.default_rng(seed).integers(len(dictionary), size=(1000, 4)).tolist()
     texts = [" ".join(dictionary[column] for column in row) for row in rows]
@@ -31,6 +32,7 @@ def on_many_texts(answer: Answer, seed: int) -> Any:
 
 
 def on_large_counts(answer: Answer, seed: int) -> Any:
+    """Score a corpus too large to make dense, and keep a few rows."""
     rng = np.random.default_rng(seed)
     counts = _large_counts(rng)
     log_components = np.log(rng.dirichlet(np.ones(counts.shape[1]), size=3))
@@ -38,6 +40,7 @@ def on_large_counts(answer: Answer, seed: int) -> Any:
 
 
 def on_large_classes(answer: Answer, seed: int) -> Any:
+    """Total a corpus too large to make dense, and add up runs of words."""
     rng = np.random.default_rng(seed)
     counts = _large_counts(rng)
     sizes, totals = answer(counts, rng.integers(3, size=counts.shape[0]), 3)
@@ -50,6 +53,7 @@ def _large_counts(rng: np.random.Generator) -> sparse.csr_array:
 
 
 def with_toy_sweep(answer: Answer, classes: Array, n_sweeps: int, done: int) -> Any:
+    """Run a chain of a sweep with no randomness, and record what it saves."""
     saved = []
 
     def save(number: int, classes: Array) -> None:
@@ -59,6 +63,7 @@ def with_toy_sweep(answer: Answer, classes: Array, n_sweeps: int, done: int) -> 
 
 
 def same_run(got: Any, expected: Any, inputs: Any) -> None:
+    """Compare the last classes, then when the chain saved, then what it saved."""
     close(got[0], expected[0], what="The array of classes that you return")
     if [saved[0] for saved in got[1]] != [saved[0] for saved in expected[1]]:
         raise Wrong("You do not call `save` with the right numbers of sweeps.")
@@ -87,6 +92,7 @@ def _tally(pairs: Array, n_values: int) -> Array:
 
 
 def same_distribution(got: Array, expected: Mapping[str, Array], inputs: Any) -> None:
+    """Judge a tally against the exact distribution, and those of known mistakes."""
     if not got.size:
         raise Wrong("Your classes are not all whole numbers from 0 to K - 1.")
     surprises = {name: _surprise(got.ravel(), cells.ravel()) for name, cells in expected.items()}
@@ -104,6 +110,7 @@ def many_dirichlet_draws(answer: Answer, concentration: Array, seed: int) -> Any
 def many_parameter_draws(
     answer: Answer, sizes: Array, totals: Array, alpha: float, beta: float, seed: int
 ) -> Any:
+    """Draw pi and mu many times, and stack the draws of each."""
     rng = np.random.default_rng(seed)
     draws = [answer(sizes.copy(), totals.copy(), alpha, beta, rng) for _ in range(1500)]
     return tuple(np.array(part) for part in zip(*draws, strict=True))
@@ -153,6 +160,7 @@ def _name_best_fit(surprises: Mapping[str, float], otherwise: str) -> None:
 
 
 def same_summary(got: Any, expected: Any, inputs: Any) -> None:
+    """Compare sizes and categories exactly, and percentages to one decimal place."""
     close([size for size, _ in got], [size for size, _ in expected], what="The list of sizes")
     for (_, top), (_, expected_top) in zip(got, expected, strict=True):
         if [name for name, _ in top] != [name for name, _ in expected_top]:
@@ -162,6 +170,7 @@ def same_summary(got: Any, expected: Any, inputs: Any) -> None:
 
 
 def library_dictionary(texts: Any, n_words: int, min_length: int = 1, stop_words: Any = ()) -> Any:
+    """Stand in for `build_dictionary`, with scikit-learn."""
     from sklearn.feature_extraction.text import CountVectorizer
 
     counter = CountVectorizer(token_pattern=f"[a-z]{{{min_length},}}", stop_words=list(stop_words))
@@ -170,6 +179,7 @@ def library_dictionary(texts: Any, n_words: int, min_length: int = 1, stop_words
 
 
 def library_vectors(texts: Any, dictionary: Any) -> Any:
+    """Stand in for `count_vectors`, with scikit-learn."""
     from sklearn.feature_extraction.text import CountVectorizer
 
     counter = CountVectorizer(token_pattern="[a-z]+", vocabulary=dictionary)
@@ -177,4 +187,5 @@ def library_vectors(texts: Any, dictionary: Any) -> Any:
 
 
 def library_dirichlet(concentration: Array, rng: np.random.Generator) -> Array:
+    """Stand in for `draw_log_dirichlet`, with NumPy."""
     return np.log(np.apply_along_axis(rng.dirichlet, -1, concentration))

@@ -17,6 +17,7 @@ CATEGORIES = ["sci.space", "rec.autos", "sci.med", "comp.graphics", "misc.forsal
 
 
 def summary(clusters: Array, categories: Any, n_components: int) -> Any:
+    """The library's `cluster_table`, in the form that the question asks for."""
     rows: list[Any] = [(0, [])] * n_components
     for cluster, size, *cells in cluster_table(clusters, categories).itertuples():
         pairs = zip(cells[::2], cells[1::2], strict=True)

@@ -9,8 +9,9 @@ from scipy import sparse
 from scipy.special import log_softmax
 
 from autograder.questions import Check, Question
-from latent.arrays import Array, Counts
+from latent.arrays import Array
 from latent.gibbs import steps
+from latent.gibbs.chain import run_chain
 
 from . import distributions, probes
 
@@ -19,36 +20,28 @@ Rng = np.random.Generator
 KEEP_SPARSE = "Keep the counts sparse: no step needs an array of N x V numbers."
 
 
-def log_probabilities(counts: Counts, log_weights: Array, log_components: Array) -> Array:
-    return log_softmax(steps.class_log_scores(counts, log_weights, log_components), axis=1)
-
-
-def draw_classes(log_probabilities: Array, rng: Rng) -> Array:
-    return steps.draw_classes(log_probabilities, rng.random(len(log_probabilities)))
-
-
-def draw_parameters(sizes: Array, totals: Array, alpha: float, beta: float, rng: Rng) -> Any:
-    return steps.draw_parameters(sizes, totals, alpha, beta, steps.chain_seed(rng), 1)
-
-
-def sweep(counts: Counts, classes: Array, n: int, alpha: float, beta: float, rng: Rng) -> Array:
-    parameters = draw_parameters(*steps.class_totals(counts, classes, n), alpha, beta, rng)
-    return draw_classes(log_probabilities(counts, *parameters), rng)
-
-
-def run_chain(
+def _saving_when(
+    is_due: Callable[[int, int], bool],
     sweep: Callable[[Array], Array],
     classes: Array,
     n_sweeps: int,
     save: Callable[[int, Array], None],
     done: int,
-    is_due: Callable[[int, int], bool] = lambda number, last: number % 10 == 0 or number == last,
 ) -> Array:
+    """A chain that saves at the wrong times: whenever `is_due(number, done)`, and at its end."""
     for number in range(done + 1, n_sweeps + 1):
         classes = sweep(classes)
-        if is_due(number, n_sweeps):
+        if is_due(number, done) or number == n_sweeps:
             save(number, classes)
     return classes
+
+
+def _only_tens(sweep: Any, classes: Array, n_sweeps: int, save: Any, done: int) -> Array:
+    def save_tens(number: int, classes: Array) -> None:
+        if number % 10 == 0:
+            save(number, classes)
+
+    return run_chain(sweep, classes, n_sweeps, save_tens, done)
 
 
 def _seed(rng: Rng) -> dict[str, Any]:
@@ -131,7 +124,7 @@ _runs = partial(Check, probe=probes.with_toy_sweep, compare=probes.same_run)
 QUESTIONS = [
     Question(
         "class_log_probabilities",
-        reference=log_probabilities,
+        reference=steps.class_log_probabilities,
         checks=[
             Check("ordinary documents", _model, rtol=1e-4, atol=1e-4),
             Check(
@@ -145,7 +138,7 @@ QUESTIONS = [
         ],
         mistakes={
             "The class weights are missing from your probabilities.": (
-                lambda *model: log_probabilities(model[0], 0 * model[1], model[2])
+                lambda *model: steps.class_log_probabilities(model[0], 0 * model[1], model[2])
             ),
             "Your rows are not normalised: their probabilities do not sum to one.": (
                 steps.class_log_scores
@@ -154,13 +147,13 @@ QUESTIONS = [
                 lambda *model: log_softmax(steps.class_log_scores(*model), axis=0)
             ),
             "You return probabilities, but the question asks for their logarithms.": (
-                lambda *model: np.exp(log_probabilities(*model))
+                lambda *model: np.exp(steps.class_log_probabilities(*model))
             ),
         },
     ),
     Question(
         "draw_classes",
-        reference=draw_classes,
+        reference=steps.sample_classes,
         checks=[
             _pairs(
                 "the classes' joint distribution",
@@ -211,7 +204,7 @@ QUESTIONS = [
     ),
     Question(
         "draw_parameters",
-        reference=draw_parameters,
+        reference=steps.sample_parameters,
         checks=[
             _parameters("the distributions of pi and mu", _totals),
             _parameters(
@@ -232,20 +225,13 @@ QUESTIONS = [
         ],
         mistakes={
             "You do not save after the last sweep, unless its number is a multiple of ten.": (
-                partial(run_chain, is_due=lambda number, last: number % 10 == 0)
+                _only_tens
             ),
             "You save after every sweep, not after every tenth.": (
-                partial(run_chain, is_due=lambda number, last: True)
+                partial(_saving_when, lambda number, done: True)
             ),
             "You count the tens from `done`. Save when the sweep's own number is a multiple.": (
-                lambda step, start, n_sweeps, save, done: run_chain(
-                    step,
-                    start,
-                    n_sweeps,
-                    save,
-                    done,
-                    lambda n, last: (n - done) % 10 == 0 or n == last,
-                )
+                partial(_saving_when, lambda number, done: (number - done) % 10 == 0)
             ),
             "You ignore `done`, so a resumed run repeats sweeps.": (
                 lambda step, start, n_sweeps, save, _: run_chain(step, start, n_sweeps, save, 0)
@@ -254,7 +240,7 @@ QUESTIONS = [
     ),
     Question(
         "gibbs_sweep",
-        reference=sweep,
+        reference=steps.gibbs_sweep,
         checks=[
             _sweeps(
                 "a sweep from two unequal classes",

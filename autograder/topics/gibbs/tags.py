@@ -8,20 +8,10 @@ from scipy.special import log_softmax
 
 from autograder.questions import Check, Question
 from latent.arrays import Array
+from latent.gibbs.tags import tagged_concentrations, tagged_log_probabilities
 
 UNTAGGED = "A tag of -1 means no tag, but as an index it picks the last column."
 ZERO_IS_A_TAG = "You skip the documents whose tag is 0. Only -1 means no tag."
-
-
-def concentrations(totals: Array, classes: Array, tags: Array, betas: Array, gammas: Array) -> Any:
-    pairs = np.zeros_like(gammas)
-    np.add.at(pairs, (classes[tags >= 0], tags[tags >= 0]), 1)
-    return betas + totals, gammas + pairs
-
-
-def log_probabilities(untagged: Array, tags: Array, log_confusion: Array) -> Array:
-    evidence = np.where((tags >= 0)[:, None], log_confusion.T[tags], 0)
-    return log_softmax(untagged + evidence, axis=1)
 
 
 def _tags(rng: np.random.Generator, n_tags: int, missing: bool) -> Array:
@@ -50,23 +40,23 @@ def _evidence(
 
 
 def _once_a_pair(totals: Array, classes: Array, tags: Array, betas: Array, gammas: Array) -> Any:
-    words, pairs = concentrations(totals, classes, tags, betas, 0 * gammas)
+    words, pairs = tagged_concentrations(totals, classes, tags, betas, 0 * gammas)
     return words, gammas + (pairs > 0)
 
 
 def _without_tag_zero(totals: Array, classes: Array, tags: Array, *priors: Array) -> Any:
-    return concentrations(totals, classes, tags - (tags == 0), *priors)
+    return tagged_concentrations(totals, classes, tags - (tags == 0), *priors)
 
 
 def _transposed(totals: Array, classes: Array, tags: Array, betas: Array, gammas: Array) -> Any:
-    words, pairs = concentrations(totals, classes, tags, betas, 0 * gammas)
+    words, pairs = tagged_concentrations(totals, classes, tags, betas, 0 * gammas)
     return words, gammas + pairs.T
 
 
 QUESTIONS = [
     Question(
         "tagged_concentrations",
-        reference=concentrations,
+        reference=tagged_concentrations,
         checks=[
             Check("every document tagged", _state),
             Check("documents with no tag", partial(_state, missing=True), hint=UNTAGGED),
@@ -74,7 +64,7 @@ QUESTIONS = [
         ],
         mistakes={
             f"You count documents that have no tag. {UNTAGGED}": (
-                lambda totals, classes, tags, betas, gammas: concentrations(
+                lambda totals, classes, tags, betas, gammas: tagged_concentrations(
                     totals, classes, tags % gammas.shape[1], betas, gammas
                 )
             ),
@@ -82,7 +72,7 @@ QUESTIONS = [
             "Your table of tags is transposed: its rows are the classes.": _transposed,
             ZERO_IS_A_TAG: _without_tag_zero,
             "You forget the priors.": (
-                lambda totals, classes, tags, betas, gammas: concentrations(
+                lambda totals, classes, tags, betas, gammas: tagged_concentrations(
                     totals, classes, tags, 0 * betas, 0 * gammas
                 )
             ),
@@ -90,7 +80,7 @@ QUESTIONS = [
     ),
     Question(
         "tagged_log_probabilities",
-        reference=log_probabilities,
+        reference=tagged_log_probabilities,
         checks=[
             Check("every document tagged", _evidence),
             Check("documents with no tag", partial(_evidence, missing=True), hint=UNTAGGED),
@@ -102,16 +92,18 @@ QUESTIONS = [
         ],
         mistakes={
             f"You change documents that have no tag. {UNTAGGED}": (
-                lambda words, tags, table: log_probabilities(words, tags % table.shape[1], table)
+                lambda words, tags, table: tagged_log_probabilities(
+                    words, tags % table.shape[1], table
+                )
             ),
-            ZERO_IS_A_TAG: lambda words, tags, table: log_probabilities(
+            ZERO_IS_A_TAG: lambda words, tags, table: tagged_log_probabilities(
                 words, tags - (tags == 0), table
             ),
             "You read log_confusion the wrong way round: its rows are the classes.": (
-                lambda words, tags, table: log_probabilities(words, tags, table.T)
+                lambda words, tags, table: tagged_log_probabilities(words, tags, table.T)
             ),
             "You let a tag replace the evidence of the words, instead of adding to it.": (
-                lambda words, tags, table: log_probabilities(
+                lambda words, tags, table: tagged_log_probabilities(
                     words * (tags < 0)[:, None], tags, table
                 )
             ),

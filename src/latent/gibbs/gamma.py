@@ -1,64 +1,55 @@
-"""Logarithms of gamma draws, by the method of Marsaglia and Tsang on whole float32 arrays.
+"""Logarithms of gamma draws, on whole float32 arrays.
 
-NumPy's own gamma draws take three times as long, and round to zero when the shape is small. To
-avoid that, both ways here draw Gamma(shape + 1) U^(1 / shape), which has the same distribution.
+A draw with a small shape rounds to zero, so we take the logarithm of Gamma(shape + 1) U^(1 / shape)
+instead, which has the same distribution. NumPy makes its gamma draws one by one, and they would
+take half of a sweep. Here its method, Marsaglia and Tsang's, is applied to all entries at once.
 """
 
 import numpy as np
-from numba import float32, njit
 
 from latent.arrays import Array
-from latent.gibbs.uniforms import draw_uniforms
+from latent.gibbs.uniforms import uniforms_at
 
-#: Below this many draws, the method's calls cost more than its arithmetic saves.
+#: Below this many draws, the calls on whole arrays cost more than they save.
 FEW_DRAWS = 1000
+#: A draw's logarithm is about -1 / shape. Below this it could overflow in a sum of float32.
+SMALLEST_SHAPE = 1e-20
 
 
 def draw_log_gamma(shape: Array, rng: np.random.Generator) -> Array:
-    """Draw log Gamma(shape, 1) for each entry of a float32 array: (...) -> (...)."""
-    if shape.size < FEW_DRAWS:
-        return _by_numpy(shape, rng)
-    shapes = shape.ravel()
-    draws = _try_once(shapes, rng)
-    rejected = np.flatnonzero(np.isnan(draws))  # At most one in twenty.
-    draws[rejected] = _by_numpy(shapes[rejected], rng)
-    return draws.reshape(shape.shape)
+    """Draw log Gamma(shape, 1) for each entry: (...) -> (...), float32."""
+    shapes = np.asarray(shape, np.float32).ravel().clip(SMALLEST_SHAPE, np.inf)
+    if len(shapes) < FEW_DRAWS:
+        return _one_by_one(shapes, rng).reshape(np.shape(shape))
 
-
-def _by_numpy(shape: Array, rng: np.random.Generator) -> Array:
-    log_gamma = np.log(rng.standard_gamma(shape + 1), dtype=np.float32)
-    return log_gamma - rng.standard_exponential(shape.shape, np.float32) / shape
-
-
-def _try_once(shapes: Array, rng: np.random.Generator) -> Array:
-    """Propose scale (1 + step)^3 as a draw from Gamma(shape + 1). NaN marks a rejection."""
-    normals, scales = _draw_normal(len(shapes), rng), shapes + 2 / 3
+    # The proposal for Gamma(shape + 1) is scale (1 + step)^3, where the step is normal.
+    normals, scales = _draw_normals(len(shapes), rng), shapes + 2 / 3
     steps = normals / np.sqrt(9 * scales)
-    # The logarithms are left to NumPy, which takes several at once. Numba does not.
     with np.errstate(divide="ignore", invalid="ignore"):  # A step below -1 is rejected.
-        logs = np.log(scales), np.log1p(steps), np.log(draw_uniforms(len(shapes), rng))
-    return _accept(shapes, scales, normals, steps, *logs)
-
-
-@njit(cache=True, nogil=True, error_model="numpy")
-def _accept(
-    shapes: Array, scales: Array, normals: Array, steps: Array,
-    log_scales: Array, log1p_steps: Array, log_uniforms: Array,
-) -> Array:  # fmt: skip
-    draws, three = np.empty_like(shapes), float32(3)  # A plain 3 would make Numba use doubles.
-    for i in range(len(shapes)):
-        step, log_cube = steps[i], three * log1p_steps[i]
-        cube_less_one = step * (three + step * (three + step))
-        log_acceptance = normals[i] ** 2 / float32(2) + scales[i] * (log_cube - cube_less_one)
+        log_cubes = 3 * np.log1p(steps)
+        cubes_less_one = steps * (3 + steps * (3 + steps))
+        log_acceptance = normals**2 / 2 + scales * (log_cubes - cubes_less_one)
         # Accept if U < acceptance. Then U / acceptance is again uniform, and is used once more.
-        log_uniform = log_uniforms[i] - log_acceptance
-        draw = log_scales[i] + log_cube + log_uniform / shapes[i]
-        draws[i] = draw if log_uniform < 0 else float32(np.nan)
-    return draws
+        log_uniforms = np.log(_draw_uniforms(len(shapes), rng)) - log_acceptance
+        draws = np.log(scales) + log_cubes + log_uniforms / shapes
+    rejected = np.flatnonzero(~(log_uniforms < 0))  # At most one in twenty.
+    draws[rejected] = _one_by_one(shapes[rejected], rng)
+    return draws.reshape(np.shape(shape))
 
 
-def _draw_normal(size: int, rng: np.random.Generator) -> Array:
+def _one_by_one(shapes: Array, rng: np.random.Generator) -> Array:
+    log_gammas = np.log(rng.standard_gamma(shapes + 1), dtype=np.float32)
+    return log_gammas - rng.standard_exponential(len(shapes), np.float32) / shapes
+
+
+def _draw_normals(size: int, rng: np.random.Generator) -> Array:
     """Box and Muller: both coordinates of a point with a random radius and angle are normal."""
-    distance, turn = draw_uniforms(size + size % 2, rng).reshape(2, -1)
+    distance, turn = _draw_uniforms(size + size % 2, rng).reshape(2, -1)
     radius, angle = np.sqrt(-2 * np.log(distance)), 2 * np.pi * turn
     return np.concatenate([radius * np.cos(angle), radius * np.sin(angle)])[:size]
+
+
+def _draw_uniforms(size: int, rng: np.random.Generator) -> Array:
+    """NumPy's float32 uniforms stop at 6e-8, which would cut off the tail of their logarithms."""
+    key = rng.integers(2**64, dtype=np.uint64)
+    return uniforms_at(key, np.arange(size, dtype=np.uint64), np.float32)

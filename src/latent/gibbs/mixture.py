@@ -1,29 +1,32 @@
 """The estimator: a start, a chain, and what the chain's last state says about new documents."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import DensityMixin
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
-from tqdm import trange
+from tqdm import tqdm
 
-from latent.arrays import Array, Counts, Seed, aligned_table, as_counts, checked_counts
-from latent.blocks import stack_blocks, threads_for_blocks
-from latent.checkpoints import CHECKPOINT_EVERY, Checkpoint, digest
+from latent.arrays import Array, Counts, Seed, as_counts, checked_counts
+from latent.blocks import map_blocks, threads_for_blocks
+from latent.checkpoints import Checkpoint, digest
 from latent.estimators import CountEstimator, check_choice, check_number, check_whole
 from latent.gibbs import steps
-from latent.gibbs.chain import Chain
+from latent.gibbs.chain import Chain, run_chain
+from latent.gibbs.splitting import split_rows
 from latent.gibbs.starts import tempered_start
+from latent.gibbs.steps import class_log_scores
 from latent.logspace import log_sum_exp, most_probable, normalise
-from latent.products import own_words, product_blocks
 
 #: Sweeps hold counts as float32, which has every whole number up to this.
 LARGEST_COUNT = 2**24
-MOST_CELLS = 500_000_000
+#: The limits on a table of classes by documents or by words, and on the counts of repeated rows.
+MOST_CELLS, MOST_REPEATED_COUNTS = 500_000_000, 200_000_000
 
 
 class MultinomialMixture(DensityMixin, CountEstimator):
@@ -44,6 +47,8 @@ class MultinomialMixture(DensityMixin, CountEstimator):
     collapsed : bool
         Whether sweeps integrate the parameters out. Such sweeps take several times as long and use
         one thread, but move long documents more readily. The posterior is the same.
+    warm_start : bool
+        Whether a fitted model starts its next chain from its own predictions, in place of `init`.
     checkpoint : path or None
         A file that is written every 10 sweeps and at the end. If it exists, the fit goes on from it
         and gives exactly the chain of an unbroken run. A file of other data or settings is refused.
@@ -73,6 +78,7 @@ class MultinomialMixture(DensityMixin, CountEstimator):
         n_iter: int = 200,
         init: str | Array = "tempered",
         collapsed: bool = False,
+        warm_start: bool = False,
         checkpoint: str | os.PathLike[str] | None = None,
         verbose: bool = False,
         random_state: Seed = None,
@@ -83,69 +89,112 @@ class MultinomialMixture(DensityMixin, CountEstimator):
         self.n_iter = n_iter
         self.init = init
         self.collapsed = collapsed
+        self.warm_start = warm_start
         self.checkpoint = checkpoint
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: Any, y: None = None) -> Self:
-        """Run the chain on the counts `X` (N, V) until it has made `n_iter` sweeps."""
+    def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
+        """Run the chain on the counts `X` (N, V) until it has made `n_iter` sweeps.
+
+        `sample_weight` (N,) says how many times each document occurs, in whole numbers. The fit is
+        that of the repeated rows, in time and memory too. A document's label is that of its first
+        copy, or the predicted one if its weight is 0.
+        """
         self._check_settings()
-        counts = as_counts(self, X, reset=True, dtype=np.float32)
+        is_warm = self.warm_start and hasattr(self, "components_")
+        documents = as_counts(self, X, reset=not is_warm, dtype=np.float32)
+        init = self._warm_classes(X) if is_warm else self.init
+        copies = _copies(sample_weight, documents)
+        rows = np.repeat(np.arange(len(copies)), copies)
+        counts = documents if sample_weight is None else documents[rows]
         self._check_size(counts)
-        if not isinstance(self.init, str):
-            self._check_given_classes(counts.shape[0])
-        checkpoint = Checkpoint(self.checkpoint, counts, self._chain_settings())
-        classes, seed, trace = self._resume(checkpoint) or self._start(counts)
-        chain = Chain(counts, classes, self.n_components, self.alpha, self.beta, seed, len(trace))
+        if not isinstance(init, str):
+            init = self._checked_classes(init, len(copies))[rows]
 
-        make_sweep = chain.collapsed_sweep if self.collapsed else chain.sweep
-        with threads_for_blocks():
-            for sweep in self._sweeps_after(len(trace)):
-                make_sweep()
-                trace.append(chain.log_joint())
-                if sweep % CHECKPOINT_EVERY == 0 or sweep == self.n_iter:
-                    checkpoint.save(classes=chain.classes, seed=seed, log_joint=trace)
-
-        self.labels_ = chain.classes
-        self._publish(chain.sizes, chain.totals, trace)
+        classes = self._run(counts, init)
+        self.labels_ = np.empty(len(copies), np.intp) if copies.all() else self.predict(X)
+        self.labels_[copies > 0] = classes[(copies.cumsum() - copies)[copies > 0]]
         return self
 
-    def fit_predict(self, X: Any, y: None = None) -> Array:
+    def fit_predict(self, X: Any, y: None = None, sample_weight: Any = None) -> Array:
         """Fit, and return the classes (N,) that the last sweep drew."""
-        return self.fit(X).labels_
+        return self.fit(X, sample_weight=sample_weight).labels_
 
     def predict(self, X: Any) -> Array:
         """Return each document's most probable class (N,) under `weights_` and `components_`."""
         # Single precision is quicker, and can change the winner only in a tie up to rounding.
-        return self._map_log_scores(most_probable, X, np.float32)
+        return self._apply(lambda *model: most_probable(class_log_scores(*model)), X, np.float32)
 
     def predict_proba(self, X: Any) -> Array:
         """Return the class probabilities (N, K) under `weights_` and `components_`."""
-        return self._map_log_scores(lambda scores: normalise(scores, out=scores)[0], X)
+        return self._apply(lambda *model: normalise(class_log_scores(*model))[0], X)
+
+    def predict_log_proba(self, X: Any) -> Array:
+        """Return the logarithms (N, K) of the class probabilities, which do not underflow."""
+        return self._apply(steps.class_log_probabilities, X)
 
     def score_samples(self, X: Any) -> Array:
         """Return the log-probability (N,) of each document's words, taken in a fixed order."""
-        return self._map_log_scores(log_sum_exp, X)
+        return self._apply(lambda *model: log_sum_exp(class_log_scores(*model)), X)
 
-    def score(self, X: Any, y: None = None) -> float:
+    def score(self, X: Any, y: None = None, sample_weight: Any = None) -> float:
         """Return the mean of `score_samples`, by which a grid search compares settings."""
-        return float(self.score_samples(X).mean())
+        return float(np.average(self.score_samples(X), weights=sample_weight))
 
-    def _map_log_scores(self, step: Callable[[Array], Array], X: Any, dtype: type = float) -> Array:
+    def _run(self, counts: Counts, init: str | Array) -> Array:
+        checkpoint = Checkpoint(self.checkpoint, counts, self._chain_settings())
+        if state := checkpoint.resume("log_joint", "n_iter", self.n_iter):
+            classes, seed, trace = state["classes"], int(state["seed"]), state["log_joint"].tolist()
+        else:
+            seed, trace = steps.chain_seed(self.random_state), []
+            classes = self._first_classes(counts, init, seed)
+        chain = Chain(counts, classes, self.n_components, self.alpha, self.beta, seed, len(trace))
+
+        def sweep(_: Array) -> Array:
+            classes = chain.collapsed_sweep() if self.collapsed else chain.sweep()
+            trace.append(chain.log_joint())
+            progress.update()
+            return classes
+
+        def save(_: int, classes: Array) -> None:
+            checkpoint.save(classes=classes, seed=seed, log_joint=trace)
+
+        with threads_for_blocks(), self._progress_bar(len(trace)) as progress:
+            classes = run_chain(sweep, classes, self.n_iter, save, done=len(trace))
+        self._publish(chain.sizes, chain.totals, trace)
+        return classes
+
+    def _first_classes(self, counts: Counts, init: str | Array, seed: int) -> Array:
+        if not isinstance(init, str):
+            return init
+        if init == "random":
+            return steps.random_classes(seed, np.arange(counts.shape[0]), self.n_components)
+        return tempered_start(counts, self.n_components, self.alpha, self.beta, seed)
+
+    def _warm_classes(self, X: Any) -> Array:
+        if len(self.weights_) > self.n_components:
+            raise ValueError(
+                f"warm_start cannot go from {len(self.weights_)} classes down to "
+                f"n_components={self.n_components}. Set warm_start=False."
+            )
+        return self.predict(X)
+
+    def _apply(self, step: Callable[..., Array], X: Any, dtype: type = float) -> Array:
+        """Return step(counts, log pi, log mu) for the documents of `X`, block by block."""
         check_is_fitted(self)
-        counts = checked_counts(self, X, reset=False)
-        counts, components = own_words(counts, np.asarray(self.components_).T)
-        log_components = np.log(components, out=aligned_table(components.shape, dtype)).T
+        counts, by_word = checked_counts(self, X, reset=False), np.asarray(self.components_).T
+        if counts.nnz < len(by_word) // 4:  # A few documents need the logarithms of few words.
+            entries = counts.data, np.arange(counts.nnz), counts.indptr
+            by_word = by_word[counts.indices]
+            counts = sparse.csr_array(entries, shape=(counts.shape[0], len(by_word)))
         log_weights: Array = np.log(self.weights_).astype(dtype)
+        log_components: Array = np.log(by_word).astype(dtype, order="C", copy=False).T
+        blocks = split_rows(counts, len(log_weights), dtype)
+        return np.concatenate(map_blocks(lambda b: step(b, log_weights, log_components), blocks))
 
-        def on_block(rows: slice) -> Array:
-            return step(steps.class_log_scores(counts, log_weights, log_components, rows))
-
-        return stack_blocks(on_block, product_blocks(counts, len(self.weights_)))
-
-    def _sweeps_after(self, n_made: int) -> Iterable[int]:
-        progress = {"initial": n_made, "total": self.n_iter, "disable": not self.verbose}
-        return trange(n_made + 1, self.n_iter + 1, unit="sweep", **progress)
+    def _progress_bar(self, n_made: int) -> tqdm:
+        return tqdm(initial=n_made, total=self.n_iter, unit="sweep", disable=not self.verbose)
 
     def _publish(self, sizes: Array, totals: Array, trace: list[float]) -> None:
         self.weights_ = steps.posterior_mean(sizes, self.alpha)
@@ -185,25 +234,31 @@ class MultinomialMixture(DensityMixin, CountEstimator):
             "random_state": self.random_state if isinstance(self.random_state, Integral) else None,
         }
 
-    def _resume(self, checkpoint: Checkpoint) -> tuple[Array, int, list[float]] | None:
-        if (state := checkpoint.resume("log_joint", "n_iter", self.n_iter)) is None:
-            return None
-        return state["classes"], int(state["seed"]), state["log_joint"].tolist()
-
-    def _start(self, counts: Counts) -> tuple[Array, int, list[float]]:
-        seed = steps.chain_seed(self.random_state)
-        if not isinstance(self.init, str):
-            classes = np.array(self.init, dtype=np.intp)
-        elif self.init == "random":
-            classes = steps.random_classes(seed, np.arange(counts.shape[0]), self.n_components)
-        else:
-            classes = tempered_start(counts, self.n_components, self.alpha, self.beta, seed)
-        return classes, seed, []
-
-    def _check_given_classes(self, n_documents: int) -> None:
-        classes = np.asarray(self.init)
+    def _checked_classes(self, init: Any, n_documents: int) -> Array:
+        classes = np.asarray(init)
         if classes.shape != (n_documents,) or not np.isin(classes, range(self.n_components)).all():
             raise ValueError(
                 f"init must hold a class from 0 to {self.n_components - 1} for each of the "
                 f"{n_documents} documents. To number categories, use pandas.factorize."
             )
+        return classes.astype(np.intp)
+
+
+def _copies(sample_weight: Any, counts: Counts) -> Array:
+    """Return how many times each document occurs (N,)."""
+    if sample_weight is None:
+        return np.ones(counts.shape[0], np.intp)
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.shape != counts.shape[:1] or (weights != np.abs(weights.round())).any():
+        raise ValueError(
+            f"sample_weight must say how often each of the {counts.shape[0]} documents occurs, in "
+            "whole numbers of 0 or more. To give a document's words less weight, scale its counts."
+        )
+    if not weights.any():
+        raise ValueError("sample_weight is zero for every document. Give at least one a weight.")
+    if weights @ (np.diff(counts.indptr) + 1) > MOST_REPEATED_COUNTS:
+        raise ValueError(
+            f"sample_weight repeats the documents past the limit of {MOST_REPEATED_COUNTS:,} "
+            "counts. Scale the weights down."
+        )
+    return weights.astype(np.intp)

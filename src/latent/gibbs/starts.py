@@ -5,7 +5,6 @@ heuristic, and no part of the chain. It keeps documents undecided between twice 
 are wanted, merges the most alike in stages, and ends with a few collapsed sweeps.
 """
 
-from functools import partial
 from math import ceil
 
 import numpy as np
@@ -14,9 +13,9 @@ from sklearn.preprocessing import normalize
 from latent.arrays import Array, Counts
 from latent.blocks import map_blocks, threads_for_blocks
 from latent.gibbs.collapsed import collapsed_sweep
+from latent.gibbs.splitting import split_for_products
 from latent.logspace import normalise
 from latent.merging import ward_groups
-from latent.products import multiply, product_blocks
 
 #: For each stage, its classes as a multiple of those wanted, and its tempered updates.
 STAGES = (2.0, 35), (1.4, 15), (1.0, 15)
@@ -33,17 +32,18 @@ def tempered_start(
 ) -> Array:
     """Return classes (N,) near a high mode of the posterior, for float32 counts (N, V)."""
     rng = np.random.default_rng([seed, 0, 1])
-    by_document = weigh_words(counts)
-    by_word = by_document.T.tocsr()
-
     n_classes = ceil(STAGES[0][0] * n_components)
+    weighted = tf_idf(counts)
+    by_document = split_for_products(weighted, n_classes)
+    by_word = split_for_products(weighted.T.tocsr(), n_classes)
+
     shares, _ = normalise(rng.standard_normal((counts.shape[0], n_classes), dtype=np.float32))
+    totals = np.concatenate(_products(by_word, shares))
     for multiple, n_updates in STAGES:
-        totals = _product(by_word, shares)
         totals = totals @ ward_groups(totals.T, ceil(multiple * n_components)).T
         for _ in range(n_updates):
             shares = tempered_shares(by_document, smoothed_log_words(totals))
-            totals = _product(by_word, shares)
+            totals = np.concatenate(_products(by_word, shares))
 
     classes = shares.argmax(axis=1)
     for _ in range(COLLAPSED_SWEEPS):
@@ -52,7 +52,7 @@ def tempered_start(
     return classes
 
 
-def weigh_words(counts: Counts) -> Counts:
+def tf_idf(counts: Counts) -> Counts:
     """Damp repeats, favour rare words, and give every document the weight 1: (N, V) -> (N, V)."""
     weighted = counts.log1p()
     holders = np.bincount(counts.indices).clip(min=1)
@@ -67,24 +67,21 @@ def smoothed_log_words(totals: Array) -> Array:
     return np.log(smoothed / smoothed.sum(axis=0))
 
 
-def tempered_shares(weighted: Counts, log_words: Array) -> Array:
+def tempered_shares(blocks: list[Counts], log_words: Array) -> Array:
     """Return class probabilities (N, K) at the temperature that gives the scores their spread."""
     # Centring each word's row of log_words (V, K) centres every document's scores.
     centred = log_words - log_words.mean(axis=1, keepdims=True)
-    scores = _product_by_blocks(weighted, centred)
+    scores = _products(blocks, centred)
     variance = sum(np.vdot(part, part) for part in scores) / sum(part.size for part in scores)
-    coldness = SPREAD / (np.sqrt(variance) or 1)
+    inverse_temperature = SPREAD / (np.sqrt(variance) or 1)
 
     def share_out(part: Array) -> Array:
-        return np.ascontiguousarray(normalise(np.multiply(coldness, part, order="F"))[0])
+        tempered = np.multiply(inverse_temperature, part, order="F")
+        return np.ascontiguousarray(normalise(tempered)[0])
 
     return np.concatenate(map_blocks(share_out, scores))
 
 
-def _product(counts: Counts, table: Array) -> Array:
-    return np.concatenate(_product_by_blocks(counts, table))
-
-
-def _product_by_blocks(counts: Counts, table: Array) -> list[Array]:
+def _products(blocks: list[Counts], table: Array) -> list[Array]:
     table = np.ascontiguousarray(table)
-    return map_blocks(partial(multiply, counts, table), product_blocks(counts, table.shape[1]))
+    return map_blocks(lambda block: block @ table, blocks)

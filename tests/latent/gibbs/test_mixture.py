@@ -8,8 +8,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
-from latent import MultinomialMixture, products
-from latent.gibbs import steps
+from latent import MultinomialMixture
+from latent.gibbs import splitting, steps
 from latent.gibbs.chain import Chain
 from latent.text import WordCounter
 
@@ -68,9 +68,60 @@ def test_predictions_are_those_of_naive_bayes_on_the_last_classes():
     bayes = MultinomialNB(alpha=0.1, class_prior=prior).fit(SHORT, fitted.labels_)
     np.testing.assert_allclose(fitted.components_, np.exp(bayes.feature_log_prob_))
     np.testing.assert_allclose(fitted.predict_proba(SHORT), bayes.predict_proba(SHORT))
+    np.testing.assert_allclose(fitted.predict_log_proba(SHORT), bayes.predict_log_proba(SHORT))
+    np.testing.assert_allclose(fitted.predict_proba(SHORT[:2]), bayes.predict_proba(SHORT[:2]))
     np.testing.assert_array_equal(fitted.predict(SHORT), bayes.predict(SHORT))
     marginals = np.exp(bayes.predict_joint_log_proba(SHORT)).sum(axis=1)
     assert fitted.score(SHORT) == pytest.approx(np.log(marginals).mean())
+
+
+@pytest.mark.parametrize("given_start", [False, True])
+def test_weights_give_the_fit_of_repeated_documents(given_start):
+    weights = np.arange(300) % 3
+    rows, start = np.repeat(np.arange(300), weights), np.arange(300) // 100
+    weighted = model(init=start if given_start else "tempered").fit(SHORT, sample_weight=weights)
+    repeated = model(init=start[rows] if given_start else "tempered").fit(SHORT[rows])
+    np.testing.assert_array_equal(weighted.log_joint_, repeated.log_joint_)
+    present, first_copies = np.unique(rows, return_index=True)
+    np.testing.assert_array_equal(weighted.labels_[present], repeated.labels_[first_copies])
+    np.testing.assert_array_equal(weighted.labels_[::3], repeated.predict(SHORT[::3]))
+    assert weighted.score(SHORT, sample_weight=weights) == pytest.approx(
+        repeated.score(SHORT[rows])
+    )
+
+
+@pytest.mark.parametrize("weights", [[1], [1, -1], [1, 0.5], [0, 0], [1, np.nan], [1, np.inf]])
+def test_bad_weights_are_named(weights):
+    with pytest.raises(ValueError, match="sample_weight"):
+        model().fit(SHORT[:2], sample_weight=weights)
+
+
+def test_a_warm_start_begins_at_the_last_fits_predictions():
+    warm = model(warm_start=True).fit(SHORT[:200])
+    assert_same_chain(warm, model().fit(SHORT[:200]))
+    expected = model(init=warm.predict(SHORT)).fit(SHORT)
+    assert_same_chain(warm.fit(SHORT), expected)
+    with pytest.raises(ValueError, match="warm_start"):
+        warm.set_params(n_components=2).fit(SHORT)
+
+
+def test_a_seed_keeps_its_chain_from_release_to_release():
+    # From release 0.2.0. A finished checkpoint of Spark draws its labels again from the seed.
+    counts = np.arange(12 * 700).reshape(12, 700) ** 2 % 701 // 690
+    assert model(n_iter=3, init="random", beta=2).fit(counts).labels_.tolist() == [
+        1,
+        1,
+        1,
+        0,
+        2,
+        2,
+        1,
+        2,
+        2,
+        1,
+        1,
+        1,
+    ]
 
 
 def test_a_grid_search_over_a_pipeline_finds_the_number_of_subjects():
@@ -84,7 +135,7 @@ def test_threads_and_blocks_of_documents_do_not_change_the_chain(monkeypatch):
     monkeypatch.setattr(steps, "BLOCK_CELLS", 200)
     with threadpool_limits(1):
         whole = model().fit(SHORT)
-    monkeypatch.setattr(products, "BLOCK_NUMBERS", 300)
+    monkeypatch.setattr(splitting, "BLOCK_NUMBERS", 300)
     with threadpool_limits(2):
         assert_same_chain(model().fit(SHORT), whole)
 

@@ -6,9 +6,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse, special, stats
 
-from latent.gibbs import steps
+from autograder.topics import array_definitions
+from latent.gibbs import splitting, steps
+from latent.gibbs.chain import Chain
 from latent.gibbs.collapsed import collapsed_sweep
 from latent.gibbs.gamma import FEW_DRAWS, draw_log_gamma
+from latent.gibbs.uniforms import uniforms_at
 
 quick = settings(derandomize=True, deadline=None, max_examples=40)
 corpora = arrays(int, st.tuples(st.integers(2, 12), st.integers(1, 6)), elements=st.integers(0, 9))
@@ -52,6 +55,12 @@ def test_a_few_log_gamma_draws_have_their_distribution_too(shape):
     rng, shapes = np.random.default_rng(0), np.full(FEW_DRAWS - 1, shape, np.float32)
     draws = np.concatenate([draw_log_gamma(shapes, rng) for _ in range(50)])
     assert stats.kstest(draws.astype(float), stats.loggamma(shape).cdf).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("shape", [1e-3, 2.5])
+def test_the_model_answers_log_gamma_draws_have_the_same_distribution(shape):
+    draws = array_definitions.draw_log_gamma(np.full(50_000, shape), np.random.default_rng(0))
+    assert stats.kstest(draws, stats.loggamma(shape).cdf).pvalue > 1e-3
 
 
 def test_dirichlet_draws_have_beta_marginals():
@@ -116,17 +125,37 @@ def test_the_evidence_is_a_ratio_of_gamma_functions(words, scale, prior):
 @given(corpora, st.data())
 def test_moving_documents_gives_the_totals_of_their_new_classes(words, data):
     labellings = arrays(int, len(words), elements=st.integers(0, 3))
-    copies = data.draw(st.sampled_from([1, 1000]))  # Many documents are shared among threads.
-    before, after = (data.draw(labellings).repeat(copies) for _ in range(2))
-    words = words.repeat(copies, axis=0)
-    counts = sparse.csr_array(words)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(steps, "BLOCK_CELLS", 6)
-        sizes, totals = steps.class_totals(counts, before, 4)
-        steps.add_documents(sizes, totals, counts, before, -1, np.flatnonzero(before != after))
-        steps.add_documents(sizes, totals, counts[before != after], after[before != after])
-    np.testing.assert_array_equal(sizes, np.bincount(after, minlength=4))
-    np.testing.assert_array_equal(totals, np.eye(4)[after].T @ words)
+    before, after = data.draw(labellings), data.draw(labellings)
+    chain = Chain(sparse.csr_array(words), before, 4, 1, 1, seed=0)
+    chain._move_to(after)
+    np.testing.assert_array_equal(chain.sizes, np.bincount(after, minlength=4))
+    np.testing.assert_array_equal(chain.totals, np.eye(4)[after].T @ words)
+
+
+def test_totals_stay_at_zero_or_above_when_fractional_counts_do_not_cancel():
+    chain = Chain(sparse.csr_array([[1e6], [1e-20]]), np.array([0, 0]), 2, 1, 1e-300, seed=0)
+    chain._move_to(np.array([1, 1]))
+    assert chain.totals.ravel().tolist() == [0, 1e6]
+
+
+def test_blocks_hold_every_row_and_bound_their_scores():
+    words = np.zeros((100_000, 5))
+    words[::7] = np.arange(5)
+    blocks = splitting.split_for_products(sparse.csr_array(words), 50)
+    np.testing.assert_array_equal(sparse.vstack(blocks).toarray(), words)
+    assert max(block.shape[0] for block in blocks) * 50 <= splitting.BLOCK_NUMBERS
+
+
+def test_uniforms_are_those_of_split_mix():
+    # In Python's own integers. Spark's checkpoints know their data by these numbers.
+    def split_mix(state):
+        state = (state ^ state >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+        state = (state ^ state >> 27) * 0x94D049BB133111EB % 2**64
+        return ((state ^ state >> 31) >> 11) / 2**53
+
+    key, places = 2**64 - 3, [0, 1, 7, 2**40]
+    expected = [split_mix((key + place * 0x9E3779B97F4A7C15) % 2**64) for place in places]
+    assert uniforms_at(np.uint64(key), np.array(places)).tolist() == expected
 
 
 @pytest.mark.parametrize("classes", [[0, 2], [0], [0, -1], [0, 1, 1]])

@@ -2,15 +2,16 @@
 
 import re
 from operator import attrgetter
-from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
+from latent.checkpoints import OtherDataError
 from latent.gibbs import agreement, cluster_table
 from latent.gibbs.spark import SparkMultinomialMixture, count_texts, distribute_posts
-from latent.text import WordCounter, top_words
+from latent.gibbs.spark.storage import check_new_folder
+from latent.text import A_TO_Z, WordCounter, top_words
 
 POSITIVE = click.IntRange(min=1)
 
@@ -26,15 +27,13 @@ POSITIVE = click.IntRange(min=1)
 @click.option("--min-length", default=3, type=POSITIVE, help="The fewest letters in a word.")
 @click.option("--keep-stop-words", is_flag=True, help="Count English stop words too.")
 @click.option("--partitions", type=POSITIVE, help="[default: one for each core]")
-@click.option("--checkpoint", help="A file on the driver: saved every 10 sweeps, and resumed from.")
-@click.option("--labels", help="A new folder for the lines id<tab>cluster.")
+@click.option("--checkpoint", help="An address or a file on the driver: saved and resumed from.")
+@click.option("--labels", help="A new folder in Spark's file system, for the lines id<tab>cluster.")
 def main(**options: Any) -> None:
     """Cluster the posts in PATH, and report each cluster's categories and words.
 
     PATH is a tar archive, a folder, or a file with one post on each line.
     """
-    if options["labels"] and Path(options["labels"]).exists():  # Spark checks only at the end.
-        raise click.ClickException(f"{options['labels']} exists. Give --labels a new folder.")
     try:
         from py4j.protocol import Py4JJavaError
         from pyspark import SparkConf, SparkContext
@@ -66,11 +65,18 @@ def run(
     labels: str | None,
     **settings: Any,
 ) -> None:
+    """Do the job in a running Spark context. `settings` are those of the estimator."""
+    if labels:
+        check_new_folder(context, labels)
     posts = distribute_posts(context, path, partitions)
     stop_words = None if keep_stop_words else "english"
     counter = WordCounter(words, min_length=min_length, stop_words=stop_words)
-    blocks = count_texts(posts.map(attrgetter("text")), counter)
-    model = SparkMultinomialMixture(verbose=True, **settings).fit(blocks)
+    model = SparkMultinomialMixture(verbose=True, **settings)
+    texts = posts.map(attrgetter("text"))
+    try:
+        model.fit(count_texts(texts, counter))
+    except OtherDataError:  # Releases before 0.3 saved chains whose words were runs of a-z.
+        model.fit(count_texts(texts, counter.set_params(token_pattern=A_TO_Z)))
 
     tally = model.labels_.zip(posts.map(attrgetter("category"))).countByValue()
     clusters, categories = np.array(list(tally), dtype=object).repeat(list(tally.values()), 0).T

@@ -13,6 +13,7 @@ import numpy as np
 
 from latent.arrays import Array, Counts
 from latent.blocks import sparse_row_blocks
+from latent.checkpoints import is_address
 from latent.datasets.newsgroups import Post, iter_posts, parse_line
 from latent.text import WordCounter, count_words, select_words, word_totals
 
@@ -41,7 +42,7 @@ def distribute_posts(
     from pyspark import StorageLevel
 
     n_partitions = n_partitions or context.defaultParallelism
-    if "://" in str(path):
+    if is_address(path):
         lines: RDD[Any] = context.textFile(str(path), n_partitions, use_unicode=False)
         posts = lines.flatMap(lambda line: filter(None, [parse_line(line, str(path))]))
     else:
@@ -60,7 +61,8 @@ def count_texts(texts: RDD[str], counter: WordCounter) -> RDD[Block]:
     """Fit `counter` to the texts, and return their counts as cached blocks, in the texts' order."""
     from pyspark import StorageLevel
 
-    counted = texts.mapPartitions(lambda part: [count_words(part)])
+    pattern = counter.token_pattern
+    counted = texts.mapPartitions(lambda part: [count_words(part, pattern)])
     counted.persist(StorageLevel.MEMORY_AND_DISK)
     totals = counted.flatMap(lambda part: word_totals(*part)).reduceByKey(add)
     # A word's whole total is now in one partition, so the commonest words of each are enough.

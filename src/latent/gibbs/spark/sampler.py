@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from latent.arrays import Array, Seed
-from latent.checkpoints import CHECKPOINT_EVERY, Checkpoint
+from latent.checkpoints import Checkpoint, is_address
 from latent.estimators import check_whole
 from latent.gibbs import steps
+from latent.gibbs.chain import run_chain
 from latent.gibbs.mixture import MultinomialMixture
 from latent.gibbs.spark.corpus import Block
+from latent.gibbs.spark.storage import HadoopCheckpoint
 
 if TYPE_CHECKING:
     from pyspark import RDD, Broadcast
@@ -31,6 +33,7 @@ class SparkMultinomialMixture(MultinomialMixture):
 
     Its sweeps are plain ones, and `init` is "random" or an array of N classes. `labels_` is an RDD
     of the documents' classes, in their order. `predict` and `score` take ordinary matrices.
+    `checkpoint` is a path on the driver, or an address such as `hdfs://…` or `s3a://…`.
     """
 
     def __init__(
@@ -56,7 +59,7 @@ class SparkMultinomialMixture(MultinomialMixture):
             random_state=random_state,
         )
 
-    def fit(self, X: RDD[Block], y: None = None) -> Self:
+    def fit(self, X: RDD[Block], y: None = None) -> Self:  # type: ignore[override]
         """Run the chain on the blocks `X` until it has made `n_iter` sweeps."""
         self._check_settings()
         check_whole(self, "n_iter")
@@ -64,9 +67,11 @@ class SparkMultinomialMixture(MultinomialMixture):
             raise ValueError(f"init is {self.init!r}; on Spark, give 'random' or an array.")
         n_documents, self.n_features_in_, fingerprint = _describe(X)
         if not isinstance(self.init, str):
-            self._check_given_classes(n_documents)
+            self._checked_classes(self.init, n_documents)
         data = f"{n_documents} x {self.n_features_in_} on Spark: {fingerprint}"
-        checkpoint = Checkpoint(self.checkpoint, data, self._chain_settings())
+        identity = self.checkpoint, data, self._chain_settings()
+        is_remote = is_address(self.checkpoint)
+        checkpoint = HadoopCheckpoint(X.context, *identity) if is_remote else Checkpoint(*identity)
 
         # The last sweep's classes are drawn again from the totals before it, so both are kept.
         if state := checkpoint.resume("log_joint", "n_iter", self.n_iter):
@@ -74,24 +79,35 @@ class SparkMultinomialMixture(MultinomialMixture):
             before, now = zip(state["sizes"], state["totals"], strict=True)
         else:
             seed, trace = steps.chain_seed(self.random_state), []
-            before = now = self._add_up(self._first_classes(X, seed))
+            before = now = self._add_up(self._start(X, seed))
 
-        for sweep in self._sweeps_after(len(trace)):
-            parameters = self._send_parameters(X, now, seed, sweep)
-            before, now = now, self._add_up(_draw_classes(X, parameters, seed, sweep))
+        def sweep(last_two: tuple[Totals, Totals]) -> tuple[Totals, Totals]:
+            number = len(trace) + 1
+            parameters = self._send_parameters(X, last_two[1], seed, number)
+            totals = self._add_up(_draw_classes(X, parameters, seed, number))
             parameters.destroy()
-            trace.append(steps.log_joint(*now, self.alpha, self.beta))
-            if sweep % CHECKPOINT_EVERY == 0 or sweep == self.n_iter:
-                sizes, totals = zip(before, now, strict=True)
-                checkpoint.save(sizes=sizes, totals=totals, seed=seed, log_joint=trace)
+            trace.append(steps.log_joint(*totals, self.alpha, self.beta))
+            progress.update()
+            return last_two[1], totals
+
+        def save(_: int, last_two: tuple[Totals, Totals]) -> None:
+            sizes, totals = zip(*last_two, strict=True)
+            checkpoint.save(sizes=sizes, totals=totals, seed=seed, log_joint=trace)
+
+        with self._progress_bar(len(trace)) as progress:
+            before, now = run_chain(sweep, (before, now), self.n_iter, save, done=len(trace))
 
         parameters = self._send_parameters(X, before, seed, self.n_iter)
         last = _draw_classes(X, parameters, seed, self.n_iter)
         self.labels_: Any = last.flatMap(lambda pair: pair[1].tolist())
-        self._publish(*now, trace)
+        self._publish(now[0], now[1], trace)
         return self
 
-    def _first_classes(self, blocks: RDD[Block], seed: int) -> RDD[tuple[Block, Array]]:
+    def fit_predict(self, X: RDD[Block], y: None = None) -> RDD[int]:  # type: ignore[override]
+        """Fit, and return `labels_`."""
+        return self.fit(X).labels_
+
+    def _start(self, blocks: RDD[Block], seed: int) -> RDD[tuple[Block, Array]]:
         n_components = self.n_components
         if isinstance(self.init, str):
             return blocks.map(lambda b: (b, steps.random_classes(seed, b.documents, n_components)))
