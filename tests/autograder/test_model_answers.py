@@ -22,7 +22,6 @@ NO_STEP = {
     ("gibbs", "count_vectors"): "counting with the notebook's own `tokenize`",
     ("gibbs", "commonest_counts"): "calls to the student's own two functions",
     ("gibbs", "summarise_clusters"): "a report, as plain lists",
-    ("lda_pca", "count_stems"): "calls to scikit-learn",
     ("lda_pca", "fit_models"): "calls to scikit-learn",
     ("alignment", "transport_weights"): "calls to the student's own four functions",
 }
