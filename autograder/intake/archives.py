@@ -15,6 +15,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -28,6 +29,7 @@ from autograder.intake.entries import (
     list_folder,
     list_tar,
     list_zip,
+    readable,
 )
 
 # For one submission. An archive counts both as a file and by what comes out of it.
@@ -107,6 +109,7 @@ class _Copier:
 
     def copy_all(self, entries: Iterable[Entry], parent: PurePosixPath, nesting: int) -> None:
         wanted = [entry for entry in entries if not f"/{entry.path}".endswith(self.skip)]
+        wanted = [replace(e, path=PurePosixPath(readable(str(e.path)))) for e in wanted]
         for entry in sorted(wanted, key=_importance):
             if self.files_left == 0:
                 self.problems.append(

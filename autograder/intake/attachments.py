@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path, PurePosixPath
 
 from autograder.course.errors import CourseError
-from autograder.intake.entries import is_notebook, list_folder, readable
+from autograder.intake.entries import is_notebook, list_folder
 from autograder.intake.finding import Candidate
 from autograder.intake.releases import Releases
 from autograder.notebooks.reading import read_cells
@@ -71,7 +71,7 @@ def _is_readable(notebook: Path) -> bool:
 def _as_text(notebook: Path, seen: Collection[str], releases: Releases) -> bytes:
     """The cells of a second notebook that are neither ours nor in the one that is graded."""
     texts = [
-        cell.source + f"\n[Its pictures are in {readable(notebook.name)}.]" * has_pictures
+        cell.source + f"\n[Its pictures are in {notebook.name}.]" * has_pictures
         for cell in read_cells(notebook)
         if (has_pictures := bool(cell.attachments or cell.saved_pictures)) or cell.source.strip()
         if cell.source not in seen and not releases.handed_out(cell)
@@ -94,5 +94,5 @@ def _safe_name(path: Path, content: bytes, taken: Collection[str]) -> str:
 
 def _safe_part(name: str) -> str:
     """Jupyter serves no hidden file, and Windows holds no name with one of these signs."""
-    name = re.sub(r'^\.|[\x00-\x1f<>:"\\|?*]', "_", readable(name))
+    name = re.sub(r'^\.|[\x00-\x1f<>:"\\|?*]', "_", name)
     return name.encode()[-MAX_NAME_BYTES:].decode(errors="ignore")

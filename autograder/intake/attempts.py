@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from autograder.intake.entries import Entry
 
+#: Begins the note that quotes what a student typed into the LMS.
+COMMENTED = "The student commented:"
+
 
 @dataclass
 class Attempt:

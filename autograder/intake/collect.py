@@ -6,10 +6,12 @@ replaced moves to `replaced/<assignment>/<student>/` among the grader's records.
 
 import hashlib
 import json
+import os
+import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -19,9 +21,11 @@ from autograder.course.files import write_atomically
 from autograder.course.folder import Course
 from autograder.intake.archives import DAMAGE, copy_entries
 from autograder.intake.attempts import Attempt, Download
-from autograder.intake.entries import Entry, is_archive, is_work, list_folder, list_zip
+from autograder.intake.entries import Entry, is_archive, is_work, list_folder, list_zip, readable
 from autograder.intake.folders import sort_plain_download
 
+#: An id names files with an ending, and a file's name has at most 255 bytes.
+MAX_ID_BYTES = 250
 TIMESTAMP = "timestamp.txt"
 NEVER_A_NOTEBOOK = (".pdf", ".html", ".htm", ".doc", ".docx", ".png", ".jpg", ".jpeg")
 
@@ -31,8 +35,13 @@ LabelReader = Callable[[list[Entry]], Download | None]
 
 @dataclass(frozen=True)
 class Collected:
+    """What a download held."""
+
     students: list[str]
+    #: The files that are nobody's.
     ignored: list[str]
+    #: The LMS that labelled it. Empty for a plain folder or zip.
+    system: str = ""
 
 
 @dataclass(frozen=True)
@@ -86,12 +95,23 @@ def collect(course: Course, assignment: str, download: Path, read_labels: LabelR
                 f"{download} holds no submissions for {assignment}. Give a bulk download from "
                 "Canvas, Blackboard or Moodle, or a folder with a folder or notebook a student."
             )
+        taken = {attempt.student for attempt in usable}
         for attempt in usable:
+            attempt.student = _usable_id(attempt.student, taken)
             _take_in(course, assignment, attempt)
     return Collected(
         students=sorted(attempt.student for attempt in usable),
-        ignored=sorted(str(entry.path) for entry in ignored),
+        ignored=sorted(readable(str(entry.path)) for entry in ignored),
+        system=usable[0].system,
     )
+
+
+def rename_unusable_folders(course: Course) -> None:
+    """Give a usable id to each folder that was put into `submitted/` without one."""
+    taken = {folder.name for folder in course.submitted.glob("[!.]*/")}
+    for name in sorted(taken):
+        if (usable := _usable_id(name, taken)) != name:
+            (course.submitted / name).rename(course.submitted / usable)
 
 
 def read_receipt(folder: Path) -> Receipt:
@@ -155,7 +175,16 @@ def _sort_inner_zips(
 
 
 def _is_folder_name(student: str) -> bool:
-    return not student.startswith(".") and 0 < len(student.encode(errors="replace")) <= 255
+    return bool(student) and not student.startswith(".")
+
+
+def _usable_id(student: str, taken: Collection[str]) -> str:
+    """The id as text that the gradebook can hold, and short enough to name a file."""
+    text = re.sub(r"[\x00-\x1f]", "_", readable(student))
+    if len(text.encode()) <= MAX_ID_BYTES and (text == student or text not in taken):
+        return text
+    start = text.encode()[:100].decode(errors="ignore")
+    return f"{start}~{hashlib.sha256(os.fsencode(student)).hexdigest()[:8]}"
 
 
 def _take_in(course: Course, assignment: str, attempt: Attempt) -> None:
@@ -190,7 +219,7 @@ def _copy_attempt(attempt: Attempt, incoming: Path) -> _Record:
     elif all(name.lower().endswith(NEVER_A_NOTEBOOK) for name in names):
         handed_in = f"only {', '.join(names[:5])}" if names else "no file"
         problem = f"The student handed in {handed_in}; ask for the .ipynb notebook."
-    receipt = Receipt(attempt.name, attempt.late, notes, problem, attempt.order)
+    receipt = Receipt(readable(attempt.name), attempt.late, notes, problem, attempt.order)
     return _Record(receipt, attempt.system, attempt.rank, _digest(incoming), _sizes(incoming))
 
 
@@ -268,10 +297,9 @@ def _read_record(folder: Path) -> _Record:
     try:
         stored = json.loads(_record_path(folder).read_bytes())
         return _Record(**stored | {"receipt": Receipt(**stored["receipt"])})
-    except (ValueError, TypeError, KeyError) as error:
-        raise CourseError(
-            f"{_record_path(folder)} is damaged ({error}). Delete it and collect again."
-        ) from error
+    except (ValueError, TypeError, KeyError):
+        note = f"{_record_path(folder).name} is damaged. Give the download again to restore it."
+        return _Record(Receipt(notes=[note]))
 
 
 def _write_record(folder: Path, record: _Record) -> None:

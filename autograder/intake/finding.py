@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from autograder.course.errors import CourseError
-from autograder.intake.entries import readable
 from autograder.intake.matching import Matches, is_answered, match
 from autograder.intake.template import Template
 from autograder.notebooks.reading import Cell, read_cells
@@ -21,11 +20,6 @@ class Candidate:
     template: Template
     cells: list[Cell]
     matches: Matches
-
-    @property
-    def name(self) -> str:
-        """The file's name, fit to be shown."""
-        return readable(self.path.name)
 
     @property
     def has_work(self) -> bool:
@@ -106,18 +100,18 @@ def find_notebooks(
         new = max((Candidate(path, t, cells, match(t, cells)) for t in templates), key=_suitability)
         template = new.template
         if not new.fit:
-            found.foreign.append(new.name)
+            found.foreign.append(path.name)
         else:
             old = found.notebooks.get(template.name)
             if old is None or rank(new) > rank(old):
                 found.notebooks[template.name] = new
             if new.answers:
-                name = readable(str(path.relative_to(folder)))
+                name = str(path.relative_to(folder))
                 versions[template.name][tuple(new.answers.values())] = name
 
     for name, files in versions.items():
         if len(files) > 1:
-            chosen = readable(str(found.notebooks[name].path.relative_to(folder)))
+            chosen = found.notebooks[name].path.relative_to(folder)
             listed = ", ".join(files.values())
             found.doubts.append(
                 f"Several notebooks hold different answers ({listed}). {chosen} was graded."

@@ -62,7 +62,7 @@ class Releases:
 def load_releases(course: Course, assignment: str) -> Releases:
     """The record of the releases. Without one, only the last release is known."""
     try:
-        stored = json.loads(_path(course, assignment).read_bytes())
+        stored = json.loads(record_path(course, assignment).read_bytes())
         given, stubs, files = (set(stored[name]) for name in ("given", "stubs", "files"))
         return Releases(given, stubs, files, stored["is_complete"])
     except (FileNotFoundError, ValueError, KeyError):
@@ -88,10 +88,11 @@ def remember_release(course: Course, assignment: str, cells: Iterable[Cell] = ()
     releases.add(cells)
     stored = {name: sorted(getattr(releases, name)) for name in ("given", "stubs", "files")}
     text = json.dumps({"format": FORMAT, "is_complete": releases.is_complete, **stored}, indent=1)
-    write_atomically(_path(course, assignment), text.encode())
+    write_atomically(record_path(course, assignment), text.encode())
 
 
-def _path(course: Course, assignment: str) -> Path:
+def record_path(course: Course, assignment: str) -> Path:
+    """Where the record is kept."""
     return course.state / "released" / f"{assignment}.json"
 
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from autograder.intake.answers import writings
 from autograder.intake.archives import unpack
 from autograder.intake.attachments import NBGRADER_FILES, find_attachments, text_of
+from autograder.intake.attempts import COMMENTED
 from autograder.intake.collect import Receipt
-from autograder.intake.entries import is_archive, list_folder, readable
+from autograder.intake.entries import is_archive, list_folder
 from autograder.intake.finding import Candidate, find_notebooks
 from autograder.intake.matching import defines, is_answered
 from autograder.intake.rebuild import Rebuilt, rebuild
@@ -37,23 +38,24 @@ class Submission:
         rebuilt = rebuild(template, theirs.cells, theirs.matches)
         rebuilt.other_places = self.other_places(template)
         if theirs.path.name != (filename := f"{template.name}.ipynb"):
-            rebuilt.repairs.insert(0, f"{theirs.name} was recognised as {filename}.")
+            rebuilt.repairs.insert(0, f"{theirs.path.name} was recognised as {filename}.")
         if template.has_points and not (theirs.has_work or self.attachments):
             rebuilt.doubts.insert(
-                0, f"No answer cell of {theirs.name} is filled in. Is it the right file?"
+                0, f"No answer cell of {theirs.path.name} is filled in. Is it the right file?"
             )
         return rebuilt
 
     def other_places(self, template: Template) -> list[str]:
         """Where else than in the notebook for `template` an answer to it could be."""
         others = [
-            theirs.name
+            theirs.path.name
             for name, theirs in self.notebooks.items()
             if name != template.name
             and writings(rebuild(theirs.template, theirs.cells, theirs.matches))
         ]
         unread = ["a file that could not be read"] * bool(self.faults)
-        return [*self.attachments, *others, *unread]
+        typed = [doubt for doubt in self.doubts if doubt.startswith(COMMENTED)]
+        return [*self.attachments, *others, *unread, *typed]
 
     def may_hold(self, template: Template) -> bool:
         """Whether the answers to a notebook that is missing may be among the other files."""
@@ -86,7 +88,7 @@ class Submission:
         texts["a text cell or a comment"] = "\n".join(w.cell.source for w in writings(rebuilt))
         for name, theirs in self.notebooks.items():
             if name != rebuilt.template.name:
-                texts[theirs.name] = "\n".join(c.source for c in theirs.cells if not c.is_ours)
+                texts[theirs.path.name] = "\n".join(c.source for c in theirs.cells if not c.is_ours)
         for name, text in texts.items():
             is_script = name.lower().endswith((".py.txt", ".ipynb.txt"))
             # A PDF beside code that was written in the notebook holds the written answers.
@@ -125,12 +127,11 @@ def open_submission(
 
 def origin_doubts(theirs: Candidate, rebuilt: Rebuilt) -> list[str]:
     """Signs that a notebook which lost points was not written for this release."""
+    name = theirs.path.name
     if theirs.likeness < 0:
-        return [
-            f"Most of the course's cells differ in {theirs.name}. Is it for another assignment?"
-        ]
+        return [f"Most of the course's cells differ in {name}. Is it for another assignment?"]
     if missing := ", ".join(slot.grade_id for slot in rebuilt.missing if slot.is_answer):
-        return [f"{theirs.name} has no cell for {missing}. Is it from an older release?"]
+        return [f"{name} has no cell for {missing}. Is it from an older release?"]
     return []
 
 
@@ -149,6 +150,6 @@ def _no_notebook(folder: Path, assignment: str, foreign: list[str]) -> str:
             f"{', '.join(foreign[:5])} has none of the graded cells of {assignment}, and defines "
             "none of its functions. Is it for another assignment?"
         )
-    names = sorted(readable(entry.path.name) for entry in list_folder(folder))
+    names = sorted(entry.path.name for entry in list_folder(folder))
     held = ", ".join([name for name in names if name not in NBGRADER_FILES][:5]) or "nothing"
     return f"No notebook of the assignment {assignment} was found. The submission holds: {held}."

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from autograder.course.errors import CourseError
 from autograder.course.files import write_atomically
+from autograder.lms.layouts import NUMBER, Column, Person
 from autograder.lms.matching import Match, match_students, words
-from autograder.lms.sheets import NUMBER, Column, Person, Sheet, read_sheet
+from autograder.lms.sheets import Sheet, read_sheet
 
 # Canvas writes N/A where the assignment was not set for a student.
 EXCUSED = ("ex", "excused", "exempt", "exempted", "n/a")
@@ -15,6 +16,8 @@ EXCUSED = ("ex", "excused", "exempt", "exempted", "n/a")
 
 @dataclass(frozen=True)
 class FinalGrade:
+    """One submission's grade, with the id and the name under which it was taken in."""
+
     student: str
     name: str
     score: float | None
@@ -72,6 +75,7 @@ def fill_gradebook(
     grades: list[FinalGrade],
     column: str | None = None,
     partial: bool = False,
+    trust_names: bool = False,
 ) -> Exported:
     """Write `template` to `output` with the grades in the assignment's column.
 
@@ -83,7 +87,7 @@ def fill_gradebook(
     chosen = _find_column(template, sheet, assignment, column)
     possible = _points_possible(template, chosen)
     names = {grade.student: grade.name for grade in grades}
-    matches = match_students(names, sheet.layout)
+    matches = match_students(names, sheet.layout, trust_names)
     report = Exported(output, sheet.rows[0][chosen.index].strip(), names=names)
     report.notes = _scaling_notes(grades, possible) + sheet.notes + _id_notes(sheet, matches)
 
@@ -97,18 +101,22 @@ def fill_gradebook(
         if not match.people:
             report.not_in_gradebook.append(grade.student)
             continue
-        person = match.people[0]
-        before = sheet.rows[person.row][chosen.index].strip()
-        if before.lower() in EXCUSED or person.locked:
-            report.excused[grade.student] = "the grade is locked" if person.locked else before
+        cells = {person: sheet.rows[person.row][chosen.index].strip() for person in match.people}
+        open_cells = {p: c for p, c in cells.items() if not (c.lower() in EXCUSED or p.locked)}
+        if not open_cells:
+            person = match.people[0]
+            report.excused[grade.student] = (
+                "the grade is locked" if person.locked else cells[person]
+            )
         elif grade.score is None or (grade.pending and not partial):
             report.held_back[grade.student] = grade.pending or "there is no score"
         else:
             scale = possible / grade.max_score if possible and grade.max_score else 1
             points = report.written[grade.student] = round(grade.score * scale, 2)
             cell = f"{points:.2f}".rstrip("0").rstrip(".").replace(".", mark)
-            sheet.rows[person.row][chosen.index] = cell
-            if remarks := _remarks(grade, match, before, points, sheet.layout.system):
+            for person in open_cells:
+                sheet.rows[person.row][chosen.index] = cell
+            if remarks := _remarks(grade, match, open_cells, points, sheet.layout.system):
                 report.remarks[grade.student] = "; ".join(remarks)
 
     matched = {person.row for match in matches.values() for person in match.people}
@@ -185,16 +193,21 @@ def _id_notes(sheet: Sheet, matches: dict[str, Match]) -> list[str]:
     return []
 
 
-def _remarks(grade: FinalGrade, match: Match, before: str, points: float, system: str) -> list[str]:
+def _remarks(
+    grade: FinalGrade, match: Match, before: dict[Person, str], points: float, system: str
+) -> list[str]:
     person = match.people[0]
     remarks = [f"not final, as {grade.pending}"] if grade.pending else []
     if match.kind == "name":
         remarks.append(f"matched by name to {_describe(person)}")
+    if match.kind == "group":
+        remarks.append(f"given to the group's members {', '.join(map(_describe, before))}")
     username = person.ids.get("own", "")
     if system == "Blackboard" and match.kind == "own" and username.lower() != grade.student.lower():
         remarks.append(f"the file has the username as {username}, which Blackboard may not know")
-    if _number(before) not in (None, points):
-        remarks.append(f"{points:g} replaces {before}")
+    remarks += [
+        f"{points:g} replaces {c}" for c in before.values() if _number(c) not in (None, points)
+    ]
     return remarks
 
 

@@ -16,6 +16,7 @@ from autograder.course.errors import CourseError
 from autograder.course.files import write_atomically
 from autograder.course.folder import CONFIG_FILE, PACKAGE, Course
 from autograder.intake.entries import list_folder
+from autograder.intake.releases import record_path
 from autograder.lms.gradescope_results import visibility
 from autograder.notebooks.code import parse
 from autograder.release.assignment import release
@@ -103,6 +104,7 @@ def _course_files(course: Course, assignment: str, downloads: Iterable[str]) -> 
     yield from course.root.glob(CONFIG_FILE)
     yield from course.root.glob("autotests.yml")  # nbgrader's templates for generated tests.
     yield from source.parent.glob("*.ipynb")  # nbgrader's header and footer.
+    yield record_path(course, assignment)  # Students may hand in an earlier release.
     yield from _files(course.root / "questions" / assignment)
     corpora = {source / "data" / name for name in downloads}
     # Unlike a student's, the instructor's links are followed: releasing does so too.

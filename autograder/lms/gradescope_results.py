@@ -36,6 +36,7 @@ def visibility(course: Course) -> str:
 
 
 def grade(root: Path, course: Course, assignment: str) -> Graded:
+    """Grade the submission that Gradescope has put under `root`."""
     with open_gradebook(course) as gradebook:
         scheme = Scheme(course, gradebook, assignment)
     if not (reason := obstacle()):
@@ -66,7 +67,11 @@ class _GraderAsNobody(Grader):
 
 
 def results(graded: Graded, shown: str) -> dict[str, Any]:
-    """The content of results.json. What was not graded has no score, and nor has the whole."""
+    """The content of results.json.
+
+    Gradescope adds up whatever tests have a score. So unless all is graded there are neither tests
+    nor a total, which its specification does not allow, and the run fails.
+    """
     tests, written = [], 0.0
     for notebook in graded.notebooks:
         template = notebook.rebuilt.template
@@ -77,6 +82,8 @@ def results(graded: Graded, shown: str) -> dict[str, Any]:
 
     is_whole = not graded.problem and all("score" in test for test in tests)
     paragraphs = [] if is_whole else [f"Not graded. {graded.problem}".strip(), NOT_A_ZERO]
+    if not (is_whole or graded.problem):
+        paragraphs += [f"{test['name']}: {test['output']}" for test in tests if "score" not in test]
     if is_whole and written:
         paragraphs.append(f"Written questions, worth {written:g} more points, are marked by hand.")
     if graded.repairs:
@@ -90,10 +97,10 @@ def results(graded: Graded, shown: str) -> dict[str, Any]:
         "test_output_format": "text",
         "visibility": shown,
         "stdout_visibility": "hidden",
-        "tests": tests,
     }
-    total = {"score": round(sum(test["score"] for test in tests), 4)} if is_whole else {}
-    return total | content
+    if is_whole:
+        return {"score": round(sum(test["score"] for test in tests), 4), **content, "tests": tests}
+    return content
 
 
 def _test(prefix: str, slot: Slot, mark: Mark) -> dict[str, Any]:

@@ -10,48 +10,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.course.errors import CourseError
+from autograder.lms import blackboard, canvas, moodle
+from autograder.lms.layouts import Layout, Rows
 
 MAX_BYTES = 20 * 2**20
 MAX_TITLE_ROWS = 30
-NUMBER = re.compile(r"\d[\d.,]*")
-
-CANVAS_COLUMN = re.compile(r"(?P<title>.*) \(\d+\)", re.DOTALL)
-BLACKBOARD_COLUMN = re.compile(
-    r"(?P<title>.*?)\s*(?:\[[^\[\]:]*:\s*(?P<up_to>[^\d\[\]]*)(?P<points>\d[\d.,]*)\s*"
-    r"(?P<display>[^\[\]]*)\])?\s*\|\s*\d+",
-    re.DOTALL,
-)
-MOODLE_COLUMN = re.compile(r"(?:[^:]*: )?(?P<title>.*) \(Real\)", re.IGNORECASE)
-MOODLE_PARTICIPANT = re.compile(r"\D+(\d+)")
-OTHER_IDS = ("sis user id", "sis login id", "integration id", "username", "student id", "id number")
-
-Rows = list[list[str]]
-
-
-@dataclass(frozen=True)
-class Column:
-    index: int
-    title: str
-    # The points possible as the file writes them; empty where it does not say.
-    points: str = ""
-    # Why points cannot be written here, if they cannot.
-    obstacle: str = ""
-
-
-@dataclass(frozen=True)
-class Person:
-    row: int
-    name: str
-    # By kind, the LMS's own id first.
-    ids: dict[str, str]
-    locked: bool = False
-
-
-@dataclass(frozen=True)
-class Layout:
-    system: str
-    columns: list[Column]
-    people: list[Person]
 
 
 @dataclass
@@ -67,6 +30,7 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
 
     def decimal_mark(self) -> str:
+        """The point or comma that the file's own grades are written with."""
         cells = [row[column.index] for row in self.rows for column in self.layout.columns]
         for cell in [column.points for column in self.layout.columns] + cells:
             if number := re.fullmatch(r"[\d.,]+([.,])\d\d?", cell.strip()):
@@ -74,6 +38,7 @@ class Sheet:
         return "," if self.delimiter == ";" else "."
 
     def to_bytes(self) -> bytes:
+        """The table, saved as it was."""
         text = io.StringIO()
         csv.writer(
             text,
@@ -85,6 +50,7 @@ class Sheet:
 
 
 def read_sheet(path: Path) -> Sheet:
+    """Read a gradebook file, or raise `CourseError` with the reason that it is none."""
     text, encoding = _read_text(path)
     csv.field_size_limit(MAX_BYTES)  # Moodle puts a student's whole online text in one cell.
     for delimiter in ",;\t":
@@ -125,7 +91,12 @@ def _read_text(path: Path) -> tuple[str, str]:
 def _recognised(rows: Rows) -> Iterator[tuple[int, Rows, Layout]]:
     """Each way to read the rows as a gradebook, below any title and right of any margin."""
     readers: list[Callable[[Rows, list[str]], Layout | None]]
-    readers = [_canvas, _blackboard, _moodle_export, _moodle_worksheet]
+    readers = [
+        canvas.read_layout,
+        blackboard.read_layout,
+        moodle.read_export,
+        moodle.read_worksheet,
+    ]
     for read in readers:
         for start, header in enumerate(rows[:MAX_TITLE_ROWS]):
             filled = [index for index, cell in enumerate(header) if cell.strip()]
@@ -161,110 +132,3 @@ def _make_uploadable(sheet: Sheet, title_rows: int, text: str) -> None:
             "The file is not UTF-8, and its accented letters were kept as they are. "
             'If the LMS refuses it, save it as "CSV UTF-8".'
         )
-
-
-def _ids(row: list[str], names: list[str], own: str) -> dict[str, str]:
-    ids = {"own": own} | {name: row[names.index(name)] for name in OTHER_IDS if name in names}
-    for cell in row:
-        if address := re.fullmatch(r"([^@\s]+)@[^@\s]+", cell.strip()):
-            ids |= {"address": address[0], "mailbox": address[1]}
-            break
-    return {kind: value.strip() for kind, value in ids.items() if value.strip()}
-
-
-def _canvas(rows: Rows, names: list[str]) -> Layout | None:
-    if "id" not in names or not {"student", "lastname"} & set(names):
-        return None
-    own = names.index("id")
-    name_cells = [names.index(n) for n in ("student", "lastname", "firstname") if n in names]
-    points, people = [""] * len(names), []
-    for number, row in enumerate(rows[1:], start=1):
-        name = ", ".join(row[index].strip() for index in name_cells)
-        if name.lower().startswith("points possible"):
-            points = [cell.strip() for cell in row]
-        elif ids := _ids(row, names, row[own]):
-            people.append(Person(number, name, ids))
-    columns = [
-        Column(index, header["title"], points[index])
-        for index, cell in enumerate(rows[0])
-        if (header := CANVAS_COLUMN.fullmatch(cell.strip()))
-        # Totals end in their grading period, which may be a year.
-        and not re.search(r"(Current|Final|Override) (Score|Points|Grade)$", header["title"])
-    ]
-    return Layout("Canvas", columns, people)
-
-
-def _blackboard(rows: Rows, names: list[str]) -> Layout | None:
-    headers = [BLACKBOARD_COLUMN.fullmatch(cell.strip()) for cell in rows[0]]
-    if not any(headers) or ("username" not in names and any(headers[:3])):
-        return None
-    # In another language, the first three columns are still the two names and the username.
-    own = names.index("username") if "username" in names else 2
-    name_cells = [names.index(n) for n in ("last name", "first name") if n in names] or range(own)
-    people = [
-        Person(number, ", ".join(row[index].strip() for index in name_cells), ids)
-        for number, row in enumerate(rows[1:], start=1)
-        if (ids := _ids(row, names, row[own]))
-    ]
-    columns = []
-    for index, header in enumerate(headers):
-        if header and not header["up_to"]:  # "up to" marks a total that Blackboard calculates.
-            display = header["display"] or ""
-            shows_points = not re.match("percent|letter|text|complete", display, re.IGNORECASE)
-            obstacle = f"is displayed as {display}. Set its primary display to Score in Blackboard"
-            points = header["points"] or ""
-            columns.append(Column(index, header["title"], points, "" if shows_points else obstacle))
-    return Layout("Blackboard", columns, people)
-
-
-def _moodle_export(rows: Rows, names: list[str]) -> Layout | None:
-    """The whole course's grades. They carry neither participant ids nor points possible."""
-    columns = [
-        Column(index, header["title"])
-        for index, cell in enumerate(rows[0])
-        if (header := MOODLE_COLUMN.fullmatch(cell.strip()))
-        and not header["title"].endswith(" total")
-    ]
-    if not columns:
-        return None
-    people = [
-        Person(number, f"{row[0].strip()} {row[1].strip()}", _ids(row, names, ""))
-        for number, row in enumerate(rows[1:], start=1)
-    ]
-    return Layout("Moodle export", columns, people)
-
-
-def _moodle_worksheet(rows: Rows, names: list[str]) -> Layout | None:
-    """One assignment's grades. The headers are translated, so the columns' contents decide."""
-    own = names.index("identifier") if "identifier" in names else 0
-    participants = {
-        number: participant[1]
-        for number, row in enumerate(rows[1:], start=1)
-        if (participant := MOODLE_PARTICIPANT.fullmatch(row[own].strip()))
-    }
-    if not participants or ("identifier" not in names and 1 not in participants):
-        return None
-    if sum(map(bool, names)) < 4:
-        return None
-    cells = [{rows[row][index].strip() for row in participants} for index in range(len(names))]
-    if {"grade", "scale"} <= set(names):
-        obstacle = "uses a scale. Set the assignment's grade type to Point in Moodle"
-        columns = [Column(names.index("grade"), "Grade", obstacle=obstacle)]
-    elif {"grade", "maximum grade"} <= set(names):
-        columns = [Column(names.index("grade"), "Grade", max(cells[names.index("maximum grade")]))]
-    else:
-        # The grade, empty or a number, comes just before the maximum, which is everyone's.
-        columns = [
-            Column(index, rows[0][index], max(cells[index + 1]))
-            for index in range(1, len(names) - 1)
-            if all(NUMBER.fullmatch(cell) for cell in cells[index] - {""})
-            and len(cells[index + 1]) == 1
-            and NUMBER.fullmatch(max(cells[index + 1]))
-        ]
-    people = []
-    for number, participant_id in participants.items():
-        row = dict(zip(names, map(str.strip, rows[number]), strict=False))
-        name = row.get("full name", rows[number][1].strip())
-        locked = row.get("grade can be changed", "").lower() == "no"
-        people.append(Person(number, name, _ids(rows[number], names, participant_id), locked))
-    return Layout("Moodle worksheet", columns, people) if columns else None

@@ -1,7 +1,6 @@
 """Reading a notebook from any editor. Only the cells matter, so odd metadata is no fault."""
 
 import json
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -40,7 +39,7 @@ class Cell:
 
 def read_cells(path: Path) -> list[Cell]:
     """Return the notebook's cells, or raise `CourseError` with the reason that it has none."""
-    name, size = os.fsencode(path.name).decode(errors="replace"), path.stat().st_size
+    name, size = path.name, path.stat().st_size
     if size > MAX_BYTES:
         raise CourseError(
             f"{name} has {size / 1e6:.0f} MB, and the limit is {MAX_BYTES / 1e6:.0f} MB. "

@@ -12,6 +12,7 @@ from autograder.course.folder import Course
 from autograder.intake import archives
 from autograder.intake.collect import Receipt, collect, read_receipt
 from autograder.lms.downloads import sort_lms_download
+from autograder.lms.gradebooks import FinalGrade, fill_gradebook
 
 
 @pytest.fixture
@@ -97,6 +98,34 @@ def test_canvas(course, form):
     assert "only gmm.pdf" in receipt(course, "104").problem
 
 
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"group_1_101_5001_gmm.ipynb": "101/gmm.ipynb"},
+        {"group_1_LATE_101_5001_1_gmm.ipynb": "101/1_gmm.ipynb"},
+        {"group_12_101_5001_2_gmm.ipynb": "101/2_gmm.ipynb", "1_2_102_5002_a": "102/a"},
+        {"group_1_101_text.html": "101/text.html", "group_2_102_5002_a.ipynb": "102/a.ipynb"},
+        {"a_2026_101_5001_x.ipynb": "101/x.ipynb", "b_2026_102_5002_x.ipynb": "102/x.ipynb"},
+        {"team_700_101_5001_x.ipynb": "101/x.ipynb", "ada_102_5002_x.ipynb": "102/x.ipynb"},
+        {"ada_7_5001_20260042_x.ipynb": "7/20260042_x.ipynb", "bob_8_5002_x.ipynb": "8/x.ipynb"},
+        {"ada_101_5001_20260042_x.ipynb": "101/20260042_x.ipynb"},
+        {"ada_7_5001_1_x.ipynb": "7/1_x.ipynb"},
+        {"r2d2_101_5001_x.ipynb": "101/x.ipynb", "group1_102_5002_x.ipynb": "102/x.ipynb"},
+    ],
+)
+def test_canvas_names_and_files_with_numbers(course, labels):
+    assert take(course, labels).system == "Canvas"
+    assert submitted(course) == {place: place for place in labels.values()}
+
+
+def test_a_canvas_label_that_can_be_read_in_two_ways_needs_the_name_to_fit(course, tmp_path):
+    take(course, {"alpha_2026_101_5001_x.ipynb": "", "byronada_102_5002_20260042_x.ipynb": ""})
+    (tmp_path / "g.csv").write_text('Student,ID,gmm (1)\n"Doe, Jo",2026,\n"Byron, Ada",102,\n')
+    grades = [FinalGrade(s, receipt(course, s).name, 1, 1) for s in ("2026", "102")]
+    report = fill_gradebook(tmp_path / "g.csv", tmp_path / "out.csv", "gmm", grades)
+    assert (list(report.written), list(report.ambiguous)) == (["102"], ["2026"])
+
+
 def test_canvas_downloads_of_two_sections_in_one_folder(course):
     # macOS stores an accent apart from its letter, and an account's name may be a number.
     first = zipped({"jose\u0301_1_7_gmm.ipynb": "a"})
@@ -132,6 +161,13 @@ def test_blackboard(course, form):
     earlier, comment = receipt(course, "007").notes
     assert "2026-01-20" in earlier
     assert "Please use my first." in comment
+
+
+def test_blackboard_in_another_language_with_text_typed_in(course):
+    label = "HW_ada_Versuch_2026-01-30-15-30-10"
+    text = blackboard_receipt("Ada (ada)").replace("Comments:", "Submission Field:\n42\nComments:")
+    assert take(course, {f"{label}.txt": text, f"{label}_gmm.ipynb": ""}).students == ["ada"]
+    assert receipt(course, "ada").notes == ["The student commented: 42"]
 
 
 def test_blackboard_without_receipts(course):
@@ -273,6 +309,14 @@ def test_a_student_cannot_forge_a_receipt(course):
     assert receipt(course, "2").name == "Bob"
     shutil.copytree(course.submitted / "2/gmm", course.submitted / "by hand/gmm")
     assert receipt(course, "by hand") == Receipt()
+
+
+def test_a_damaged_receipt_stops_nobody_and_is_restored(course):
+    take(course, {"ada_1_5_gmm.ipynb": "a"})
+    (course.submitted / "1/.gmm.receipt.json").write_text("{")
+    assert "damaged" in receipt(course, "1").notes[0]
+    take(course, {"ada_1_5_gmm.ipynb": "a"})
+    assert receipt(course, "1") == Receipt("ada", order=["gmm.ipynb"])
 
 
 def test_one_bad_file_stops_nobody(course, tmp_path, monkeypatch):

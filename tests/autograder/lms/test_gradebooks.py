@@ -141,7 +141,11 @@ def test_a_replaced_grade_is_reported_and_a_locked_one_left(tmp_path):
     [("AByron", 3), ("0042", 3), ("43", 4), ("jnunez", 4), ("jose_nunez", 4), ("Ada Byron", 3)],
 )
 def test_a_folder_may_be_named_by_any_id_or_the_name(tmp_path, student, row):
-    _, output = fill(tmp_path, CANVAS, [FinalGrade(student, "", 50, 100, "")])
+    grades = [FinalGrade(student, "", 50, 100, "")]
+    if student in ("jose_nunez", "Ada Byron"):  # Another student may have that name.
+        report, output = fill(tmp_path, CANVAS, grades)
+        assert (output.decode(), "--trust-names" in report.ambiguous[student]) == (CANVAS, True)
+    _, output = fill(tmp_path, CANVAS, grades, trust_names=student in ("jose_nunez", "Ada Byron"))
     assert changes(table(CANVAS), table(output.decode())) == {(row, 6): "10"}
 
 
@@ -167,13 +171,64 @@ def test_the_kind_of_id_that_the_class_uses_decides(tmp_path):
         (CANVAS, ["102", "jnunez"], "", "same row"),
         (BLACKBOARD.replace('"102"', '"101"'), ["101"], "", "several rows"),
         (MOODLE, ["101"], "Group 1", "the name does not"),
+        (MOODLE.replace("Ada Byron", "Jane E. Doe"), ["101"], "Team Alpha", "the name does not"),
+        (MOODLE.replace("Ada Byron", "Al Pha"), ["101"], "Team Alpha", "the name does not"),
+        (MOODLE, ["101"], "Team Ada", "the name does not"),
+        (MOODLE, ["101"], "Ada Lovelace", "the name does not"),
+        (MOODLE_GERMAN, ["101"], "Gruppe A", "the name does not"),
+        (MOODLE, ["101"], "123", "the name does not"),
+        (CANVAS, ["102"], "Alan Turing", "the name does not"),
+        (BLACKBOARD, ["102"], "turingalan", "the name does not"),
+        (CANVAS, ["43"], "nunezmaria", "the name does not"),
     ],
-    ids=range(4),
+    ids=range(13),
 )
 def test_a_doubtful_match_is_not_written(tmp_path, text, students, name, doubt):
     report, output = fill(tmp_path, text, [FinalGrade(s, name, 50, 100, "") for s in students])
     assert table(output.decode()) == table(text)
     assert all(doubt in report.ambiguous[student] for student in students)
+
+
+TEAMS = """\
+Identifier,Full name,Status,Group,Grade,Maximum Grade,Grade can be changed
+Participant 12,Jane E. Doe,Submitted,Team Beta,,20.00,Yes
+Participant 13,Ada Byron,Submitted,Team_Alpha,,20.00,Yes
+Participant 14,Alan Turing,Submitted,Team_Alpha,,20.00,Yes
+Participant 15,Grace Hopper,Submitted,Team_Alpha,,20.00,No
+"""
+
+
+def test_a_moodle_groups_grade_goes_to_its_members_and_not_to_its_id(tmp_path):
+    grades = [FinalGrade("12", "Team Alpha", 50, 100)]
+    report, output = fill(tmp_path, TEAMS, grades)
+    assert changes(table(TEAMS), table(output.decode())) == {(2, 4): "10", (3, 4): "10"}
+    assert report.without_submission == ["Jane E. Doe (12)"]
+    report, _ = fill(tmp_path, TEAMS.replace("Team Beta", "Team-Alpha"), grades)
+    assert "several groups" in report.ambiguous["12"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        (MOODLE, "Byron Ada"),
+        (MOODLE, "Team A-Ada Byron"),  # A group's work, as Moodle labelled it for each member.
+        (MOODLE, "Participant"),
+        (MOODLE_GERMAN, "Teilnehmerin"),
+        (CANVAS, "group_1"),
+    ],
+    ids=range(5),
+)
+def test_the_names_that_an_lms_gives_a_student_confirm_the_id(tmp_path, text, name):
+    report, _ = fill(
+        tmp_path, text, [FinalGrade("101", name, 50, 100), FinalGrade("102", "", 0, 1)]
+    )
+    assert report.written["101"] == 10
+
+
+def test_a_dropped_students_number_is_not_taken_for_another_kind_of_id(tmp_path):
+    grades = [FinalGrade(student, "", 50, 100) for student in ("0042", "0044", "102")]
+    report, _ = fill(tmp_path, CANVAS, grades)
+    assert (list(report.written), list(report.ambiguous)) == (["0042"], ["102"])
 
 
 def test_a_name_settles_which_of_two_ids_is_meant(tmp_path):
@@ -186,7 +241,8 @@ def test_moodles_course_export_is_matched_by_name(tmp_path):
         '"First name",Surname,"ID number","Email address","Assignment: GMM (Real)",'
         '"Course total (Real)"\nAda,Byron,102,a@example.edu,-,-\nJosé,Núñez,,j@example.edu,-,-\n'
     )
-    report, output = fill(tmp_path, text)
+    assert not fill(tmp_path, text)[0].written
+    report, output = fill(tmp_path, text, trust_names=True)
     assert changes(table(text), table(output.decode())) == {(1, 4): "87.5", (2, 4): "0"}
     assert "matched by name" in report.remarks["101"]
     assert "no points possible" in report.notes[0]

@@ -78,6 +78,7 @@ def test_the_zip_holds_the_package_and_one_assignment(archive):
             subprocess.run(["bash", "-n"], input=zipped.read(script), check=True)
     assert {"packages/latent/__init__.py", "packages/autograder/cli.py"} <= names
     assert {Path(name).parts[1:3] for name in names if name.startswith("course/")} == {
+        (".latent", "released"),
         ("nbgrader_config.py",),
         ("questions", "light"),
         ("solutions", "light"),
@@ -142,9 +143,19 @@ def test_an_unreadable_notebook_gets_no_score(course, root, capsys):
     submit(root, notebook(course)[:200])
     assert gradescope_results.main("grade", root, "light") == 1
     results = read_results(root)
-    assert not any("score" in part for part in (results, *results["tests"]))
+    assert not {"score", "tests"} & results.keys()
     assert "my work.ipynb" in results["output"]
     assert "Needs a person" in capsys.readouterr().out
+
+
+def test_one_question_that_is_not_graded_fails_the_run(course, root):
+    submit(root, notebook(course, centre=""))
+    (root / "submission" / "mine.py").write_text("def centre(X): return X - X.mean(0)")
+    assert gradescope_results.main("grade", root, "light") == 1
+    results = read_results(root)
+    # Gradescope's specification requires one of the two.
+    assert not {"score", "tests"} & results.keys()
+    assert "test_centre: The answer cell is blank" in results["output"]
 
 
 def test_the_graders_own_failure_gets_no_score(root, monkeypatch):
