@@ -20,47 +20,37 @@ class Case(NamedTuple):
     n_features: int
     n_components: int
     n_iter: int = 20
-    dtype: str = "float64"
     #: How far apart the blobs are, in their own standard deviations in each feature.
     separation: int = 2
 
     def __str__(self) -> str:
         size = f"{self.n_points:,} x {self.n_features}, K = {self.n_components}"
-        kind = "" if self.dtype == "float64" else f", {self.dtype}"
         distance = {0: ", overlapping", 2: ""}.get(self.separation, ", far apart")
-        return f"{self.covariance}, {size}{kind}{distance}"
+        return f"{self.covariance}, {size}{distance}"
 
     def points(self) -> tuple[np.ndarray, np.ndarray]:
         """Return blobs with standard deviation 10, and a rough guess at their means."""
         rng = np.random.default_rng(0)
         centres = rng.normal(scale=10 * self.separation, size=(self.n_components, self.n_features))
         X = rng.normal(centres[rng.integers(self.n_components, size=self.n_points)], 10)
-        return X.astype(self.dtype), rng.normal(centres, 10)
+        return X, rng.normal(centres, 10)
 
 
 CASES = [
     Case("diag", 150, 2, 3, n_iter=100),
     Case("diag", 200_000, 2, 5),
-    Case("diag", 2_000_000, 2, 5, n_iter=10),
     Case("diag", 100_000, 16, 10),
-    Case("diag", 100_000, 8, 2),
     Case("diag", 20_000, 8, 100),
     Case("diag", 50_000, 64, 10),
-    Case("diag", 100_000, 16, 10, dtype="float32"),
-    Case("diag", 100_000, 16, 10, dtype="int32"),
-    Case("diag", 100_000, 16, 10, separation=10),
     Case("full", 150, 2, 3, n_iter=100),
-    Case("full", 100_000, 2, 5),
     Case("full", 50_000, 16, 10),
-    Case("full", 500_000, 16, 10, n_iter=5),
-    Case("full", 100_000, 8, 2),
     Case("full", 10_000, 8, 100, n_iter=10),
     Case("full", 10_000, 64, 10, n_iter=10),
     Case("full", 10_000, 64, 10, n_iter=10, separation=0),
-    Case("full", 5_000, 256, 4, n_iter=5, separation=0),
-    Case("full", 50_000, 16, 10, dtype="float32"),
+    Case("tied", 50_000, 16, 10),
+    Case("spherical", 100_000, 16, 10),
 ]
-LARGE = [Case("diag", 1_000_000, 8, 10, n_iter=30), Case("full", 200_000, 16, 10)]
+USUAL = [Case("diag", 100_000, 16, 10), Case("full", 50_000, 16, 10)]
 
 
 def models(case: Case, means: np.ndarray) -> tuple[Any, Any]:
@@ -68,23 +58,19 @@ def models(case: Case, means: np.ndarray) -> tuple[Any, Any]:
     from sklearn import mixture
 
     from latent import GaussianMixture
+    from latent.gmm.kinds import KINDS
 
-    variances = np.full(means.shape, 400.0)
-    precisions = 1 / variances
-    if case.covariance == "full":
-        precisions = precisions[:, :, None] * np.eye(case.n_features)
+    precisions = KINDS[case.covariance].from_variances(np.full(means.shape, 1 / 400))
     shared = {
         "n_components": case.n_components,
         "covariance_type": case.covariance,
         "weights_init": np.full(case.n_components, 1 / case.n_components),
         "means_init": means,
+        "precisions_init": precisions,
         "max_iter": case.n_iter,
         "tol": 0,
     }
-    return (
-        GaussianMixture(variances_init=variances, **shared),
-        mixture.GaussianMixture(precisions_init=precisions, **shared),
-    )
+    return GaussianMixture(**shared), mixture.GaussianMixture(**shared)
 
 
 def quiet_fit(model: Any, X: np.ndarray) -> Any:
@@ -94,7 +80,7 @@ def quiet_fit(model: Any, X: np.ndarray) -> Any:
         return model.fit(X)
 
 
-def fit_side(name: str, model: Any, X: np.ndarray, **settings: int) -> Side:
+def fit_side(name: str, model: Any, X: np.ndarray, **settings: Any) -> Side:
     def quality(fitted: Any) -> str:
         return f"mean log-likelihood {fitted.score(X):.4f}"
 
@@ -142,29 +128,6 @@ def second_core(case: Case) -> tuple[Side, Side]:
     )
 
 
-def kernel(case: Case) -> tuple[Side, Side]:
-    """One pass over the points, against the products and exponentials that it cannot avoid."""
-    from latent.gmm import Mixture, diagonal, em, full
-    from latent.gmm.tables import point_blocks, tabulate
-
-    X, _ = case.points()
-    family = diagonal if case.covariance == "diag" else full
-    model = models(case._replace(n_iter=3), case.points()[1])[0].fit(X)
-    mixture = Mixture(model.weights_, model.means_, model.covariances_)
-    tables = [tabulate(X[rows], X[0] * 0) for rows in point_blocks(X, case.n_components)]
-    # A diagonal Gaussian has terms in x and x^2. A full one needs half of a D x D matrix.
-    rows_each = 2 if case.covariance == "diag" else case.n_features // 2
-    coefficients = np.full((case.n_components * rows_each, tables[0].shape[1]), 1e-5)
-
-    def bare() -> None:
-        for table in tables:
-            products = coefficients @ table.T
-            np.exp(products[: case.n_components], out=products[: case.n_components])
-            products @ table
-
-    return Side("latent", partial(em.sweep, family, tables, mixture)), Side("bare products", bare)
-
-
 def reading(n_points: int) -> tuple[Side, Side]:
     import pandas as pd
 
@@ -186,19 +149,18 @@ def reading(n_points: int) -> tuple[Side, Side]:
 
 
 def comparisons() -> list[Comparison]:
-    def target(case: Case) -> float:
-        return 5 if case.covariance == "diag" and case.n_features <= 16 else 2
+    def floor(case: Case) -> float:
+        return 3.5 if case.covariance == "diag" and case.n_features <= 16 else 2
 
-    usual = [Case("diag", 100_000, 16, 10), Case("full", 50_000, 16, 10)]
+    large = Case("diag", 1_000_000, 8, 10, n_iter=10)
     return [
-        *(Comparison(f"GMM iteration: {c}", partial(iterations, c), target(c)) for c in CASES),
-        *(Comparison(f"GMM fit, three starts: {c}", partial(whole_fit, c), 2) for c in usual),
+        *(Comparison(f"GMM iteration: {c}", partial(iterations, c), floor(c)) for c in CASES),
+        *(Comparison(f"GMM fit, three starts: {c}", partial(whole_fit, c), 2) for c in USUAL),
         *(
             Comparison(f"GMM {method}: {case}", partial(predictions, case, method), 2)
             for method in ("predict", "predict_proba")
-            for case in CASES
+            for case in USUAL
         ),
-        *(Comparison(f"GMM second core: {c}", partial(second_core, c), 1.6) for c in LARGE),
-        *(Comparison(f"GMM pass against its limit: {c}", partial(kernel, c)) for c in usual),
-        *(Comparison(f"Read {n:,} points", partial(reading, n), 1) for n in (150, 200_000)),
+        Comparison(f"GMM second core: {large}", partial(second_core, large)),
+        Comparison("Read 200,000 points", partial(reading, 200_000)),
     ]

@@ -89,7 +89,9 @@ def _definition(name: str, module: ModuleType) -> tuple[str, ModuleType]:
                 if node.names:
                     return ast.unparse(node), module
             case ast.FunctionDef() if node.name == name and ".kernels." not in module.__name__:
-                decorators = "".join(f"@{ast.unparse(line)}\n" for line in node.decorator_list)
+                lines = (f"@{ast.unparse(line)}\n" for line in node.decorator_list)
+                # Checks of shapes are left out, like the types.
+                decorators = "".join(line for line in lines if not line.startswith("@shapes("))
                 return decorators + _plain(node, source), module
             case ast.ClassDef() if node.name == name:
                 return _plain_class(node), module

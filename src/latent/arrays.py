@@ -1,7 +1,10 @@
 """The names of array types, the checks of counts, and the layouts that compiled loops prefer."""
 
+import inspect
+from collections.abc import Callable
+from functools import lru_cache, wraps
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +15,42 @@ from sklearn.utils.validation import check_non_negative, validate_data
 Array: TypeAlias = NDArray[Any]
 Counts: TypeAlias = sparse.csr_array
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+Step = TypeVar("Step", bound=Callable[..., Any])
 
 #: The types that compiled loops read as they are. Any other becomes the first.
 _COUNT_TYPES = [np.float64, np.float32, np.int64, np.int32]
 _LINE_BYTES = 64
+
+
+def shapes(**axes: str) -> Callable[[Step], Step]:
+    """Make a step take arrays of floats, and refuse those that do not have the given axes.
+
+    Each argument has a letter for each axis, as in `X="ND"`. One letter means one length.
+    """
+
+    @lru_cache
+    def check(*given: tuple[int, ...]) -> None:
+        lengths: dict[str, int] = {}
+        for (name, letters), shape in zip(axes.items(), given, strict=True):
+            lengths = dict(zip(letters, shape, strict=False)) | lengths
+            if shape != tuple(lengths.get(letter) for letter in letters):
+                known = ", ".join(f"{letter} = {length}" for letter, length in lengths.items())
+                raise ValueError(
+                    f"{name} has shape {shape}, but must be ({', '.join(letters)}), with {known}."
+                )
+
+    def decorate(step: Any) -> Any:
+        @wraps(step)
+        def checked(*values: Any, **named: Any) -> Any:
+            if named or len(values) != len(axes):
+                values = inspect.signature(step).bind(*values, **named).args
+            arrays = [np.asarray(value, np.float64) for value in values]
+            check(*[array.shape for array in arrays])
+            return step(*arrays)
+
+        return checked
+
+    return decorate
 
 
 def as_counts(estimator: BaseEstimator, X: Any, *, reset: bool, dtype: type = np.float64) -> Counts:

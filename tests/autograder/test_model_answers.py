@@ -15,9 +15,10 @@ from autograder.topics.model_answers import model_answer, with_model_answers
 from latent.ebpmf.poisson_steps import em_update
 
 COURSE = Course(Path(__file__).parents[2])
-TOPICS = ["gibbs", "lda_pca", "ebpmf", "alignment"]
+TOPICS = ["gmm", "gibbs", "lda_pca", "ebpmf", "alignment"]
 #: The questions that ask for no step, and what they ask for.
 NO_STEP = {
+    ("gmm", "fit_gmm"): "calls to the student's own five functions",
     ("gibbs", "build_dictionary"): "counting with the notebook's own `tokenize`",
     ("gibbs", "count_vectors"): "counting with the notebook's own `tokenize`",
     ("gibbs", "commonest_counts"): "calls to the student's own two functions",

@@ -7,7 +7,8 @@ import numpy as np
 
 from autograder.questions import Assignment, Check, Question, hard
 from latent.datasets.points import round_blobs, two_moons, unequal_blobs
-from latent.gmm.em import climb
+from latent.gmm import diagonal
+from latent.gmm.em import best_of_restarts, climb, partly_labelled_e_step
 from latent.gmm.starts import classic_start
 from latent.logspace import log_sum_exp
 
@@ -64,10 +65,10 @@ LOG_SUM_EXP = Question(
     banned=["scipy.special.logsumexp", "scipy.special.log_softmax"],
 )
 
-hard_e_step = partial(hard, references.e_step)
+hard_e_step = partial(hard, diagonal.e_step)
 E_STEP = Question(
     "e_step",
-    references.e_step,
+    diagonal.e_step,
     [
         Check("ordinary points", inputs.mixture, weight=3),
         hard_e_step(
@@ -109,10 +110,10 @@ E_STEP = Question(
     stand_ins=WITHOUT_QUESTION_ONE,
 )
 
-hard_m_step = partial(hard, references.m_step)
+hard_m_step = partial(hard, diagonal.m_step)
 M_STEP = Question(
     "m_step",
-    references.m_step,
+    diagonal.m_step,
     [
         Check("soft responsibilities", inputs.assignments, weight=3),
         Check("a component with one point", inputs.assignments_that_collapse, weight=2),
@@ -191,7 +192,7 @@ RUN_EM = Question(
 restarts_check = partial(Check, probe=probes.toy_restarts, compare=probes.same_fit)
 BEST_OF_RESTARTS = Question(
     "best_of_restarts",
-    references.best_of_restarts,
+    best_of_restarts,
     [
         restarts_check(label, partial(inputs.toy_restarts, given=given), weight)
         for label, given, weight in [
@@ -248,10 +249,10 @@ FIT_GMM = Question(
     banned=READY_MADE,
 )
 
-hard_variant = partial(hard, references.partly_labelled_e_step)
+hard_variant = partial(hard, partly_labelled_e_step)
 PARTLY_LABELLED = Question(
     "partly_labelled_e_step",
-    references.partly_labelled_e_step,
+    partly_labelled_e_step,
     [
         Check("some points labelled", inputs.partly_labelled, weight=4),
         hard_variant(
@@ -278,6 +279,7 @@ PARTLY_LABELLED = Question(
 
 
 def write_data(folder: Path) -> None:
+    """Write the three sets of points that the experiments read."""
     for generate in (round_blobs, unequal_blobs, two_moons):
         table = np.column_stack(generate())
         path = folder / f"{generate.__name__}.txt"

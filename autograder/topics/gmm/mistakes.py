@@ -6,7 +6,8 @@ import numpy as np
 
 from autograder.questions import Function
 from latent.arrays import Array
-from latent.gmm.em import climb
+from latent.gmm import diagonal
+from latent.gmm.em import best_of_restarts, climb, partly_labelled_e_step
 from latent.logspace import log_sum_exp, normalise
 
 from . import references
@@ -34,7 +35,7 @@ def _e_step_from(change: Function) -> Function:
     """The E step with `change(log_joint, weights, variances)` in place of the log joint."""
 
     def e_step(X: Array, weights: Array, means: Array, variances: Array) -> tuple:
-        log_joint = references.log_joint(X, weights, means, variances)
+        log_joint = diagonal.log_joint(X, weights, means, variances)
         responsibilities, log_likelihoods = normalise(change(log_joint, weights, variances))
         return responsibilities, log_likelihoods.sum()
 
@@ -67,51 +68,51 @@ E_STEP = {
         lambda joint, weights, variances: 2 * joint - np.log(weights) - _log_peaks(variances)
     ),
     "You treat the variances as standard deviations.": lambda X, weights, means, variances: (
-        references.e_step(X, weights, means, variances**2)
+        diagonal.e_step(X, weights, means, variances**2)
     ),
     "You return the mean log-likelihood. The question asks for the sum over points.": _then(
-        references.e_step, lambda shares, total: (shares, total / len(shares))
+        diagonal.e_step, lambda shares, total: (shares, total / len(shares))
     ),
     "Your responsibilities are (K, N). They should have a row for each point.": _then(
-        references.e_step, lambda shares, total: (shares.T, total)
+        diagonal.e_step, lambda shares, total: (shares.T, total)
     ),
 }
 
 
 def _floor_added(X: Array, responsibilities: Array, floor: Array) -> tuple:
-    weights, means, variances = references.m_step(X, responsibilities, 0 * floor)
+    weights, means, variances = diagonal.m_step(X, responsibilities, 0 * floor)
     return weights, means, variances + floor
 
 
 def _divided_by_n(X: Array, responsibilities: Array, floor: Array) -> tuple:
-    weights, means, variances = references.m_step(X, responsibilities, 0 * floor)
+    weights, means, variances = diagonal.m_step(X, responsibilities, 0 * floor)
     return weights, means, np.maximum(variances * weights[:, None], floor)
 
 
 def _uncentred(X: Array, responsibilities: Array, floor: Array) -> tuple:
-    weights, means, variances = references.m_step(X, responsibilities, 0 * floor)
+    weights, means, variances = diagonal.m_step(X, responsibilities, 0 * floor)
     return weights, means, np.maximum(variances + means**2, floor)
 
 
 def _hard_assignments(X: Array, responsibilities: Array, floor: Array) -> tuple:
     labels = responsibilities.argmax(axis=1)
-    return references.m_step(X, np.eye(responsibilities.shape[1])[labels], floor)
+    return diagonal.m_step(X, np.eye(responsibilities.shape[1])[labels], floor)
 
 
 M_STEP = {
     "Your weights are the components' sizes. They should sum to one.": lambda X, shares, floor: (
         shares.sum(axis=0),
-        *references.m_step(X, shares, floor)[1:],
+        *diagonal.m_step(X, shares, floor)[1:],
     ),
     "You return standard deviations, not variances.": _then(
-        references.m_step, lambda weights, means, variances: (weights, means, np.sqrt(variances))
+        diagonal.m_step, lambda weights, means, variances: (weights, means, np.sqrt(variances))
     ),
     "You do not subtract the squared mean: these are averages of x squared.": _uncentred,
     "You divide the variances by N. Divide by the component's own size.": _divided_by_n,
     "You give each point to one component, as k-means does. Weight it.": _hard_assignments,
     "You add the floor to every variance. Raise only those that are below it.": _floor_added,
     "You ignore the floor, so a component with one point gets variance 0.": lambda X, shares, _: (
-        references.m_step(X, shares, np.zeros(X.shape[1]))
+        diagonal.m_step(X, shares, np.zeros(X.shape[1]))
     ),
 }
 
@@ -146,7 +147,12 @@ RUN_EM = {
 
 
 def _choosing(choose: Function) -> Function:
-    return lambda *arguments: choose(references.all_runs(*arguments))
+    """The restarts, with `choose(runs)` in place of the best run."""
+
+    def restarts(draw_start: Function, run: Function, n_init: int, *given: Any) -> tuple:
+        return choose([best_of_restarts(draw_start, run, 1, *given) for _ in range(n_init)])
+
+    return restarts
 
 
 BEST_OF_RESTARTS = {
@@ -155,16 +161,16 @@ BEST_OF_RESTARTS = {
     "You keep the run that ends lowest, or begins highest. Keep the one that ends highest.": (
         _choosing(lambda runs: min(runs, key=lambda run: run[1][-1]))
     ),
-    "You ignore `means_init` and `variances_init`.": lambda draw, run, n_init, *_: (
-        references.best_of_restarts(draw, run, n_init, None, None)
+    "You ignore `means_init` and `variances_init`.": lambda draw, run, n_init, *_: best_of_restarts(
+        draw, run, n_init, None, None
     ),
     "You use the given means and variances only when both are given.": lambda *arguments: (
-        references.best_of_restarts(*arguments[:3], None, None)
+        best_of_restarts(*arguments[:3])
         if any(given is None for given in arguments[3:])
-        else references.best_of_restarts(*arguments)
+        else best_of_restarts(*arguments)
     ),
     "You ignore the given variances when means are given too. Is there an `elif`?": (
-        lambda draw, run, n_init, means, variances: references.best_of_restarts(
+        lambda draw, run, n_init, means, variances: best_of_restarts(
             draw, run, n_init, means, variances if means is None else None
         )
     ),
@@ -180,16 +186,16 @@ FIT_GMM = {"You do not pass `max_iter` on to `run_em`.": _default_max_iter}
 
 
 def _unlabelled_likelihood(log_joint: Array, labels: Array) -> tuple:
-    return references.partly_labelled_e_step(log_joint, labels)[0], log_sum_exp(log_joint).sum()
+    return partly_labelled_e_step(log_joint, labels)[0], log_sum_exp(log_joint).sum()
 
 
 def _labelled_points_left_out(log_joint: Array, labels: Array) -> tuple:
-    responsibilities, _ = references.partly_labelled_e_step(log_joint, labels)
+    responsibilities, _ = partly_labelled_e_step(log_joint, labels)
     return responsibilities, log_sum_exp(log_joint)[labels < 0].sum()
 
 
 def _relabelled(change: Function) -> Function:
-    return lambda log_joint, labels: references.partly_labelled_e_step(log_joint, change(labels))
+    return lambda log_joint, labels: partly_labelled_e_step(log_joint, change(labels))
 
 
 PARTLY_LABELLED = {

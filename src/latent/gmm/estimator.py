@@ -1,59 +1,67 @@
 """`GaussianMixture`: EM with restarts, behind scikit-learn's interface."""
 
-from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, DensityMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from latent.arrays import Array, Seed, has_fitted_columns
-from latent.blocks import map_blocks, stack_blocks
+from latent.arrays import Array, Seed
 from latent.estimators import check_choice, check_number, check_whole, warn_unless_converged
-from latent.gmm import diagonal, full, given
-from latent.gmm.em import climb, sweep
-from latent.gmm.mixture import Family, Mixture, as_matrices
-from latent.gmm.starts import classic_start, pooled_variances, scattered_means
-from latent.gmm.tables import origin_of, point_blocks, spread_of, tabulate
-from latent.logspace import most_probable, normalise
-
-_FAMILIES: dict[str, Family] = {"diag": diagonal, "full": full}
-_FLOATS = [np.float64, np.float32]
+from latent.gmm import given
+from latent.gmm.em import Run, best_of_restarts, climb, sweep
+from latent.gmm.fitted import FittedMixture
+from latent.gmm.kinds import KINDS
+from latent.gmm.mixture import Mixture, Moments
+from latent.gmm.points import Points, point_blocks
+from latent.gmm.starts import classic_start, pooled_variances, starting_means
 
 
-class GaussianMixture(DensityMixin, BaseEstimator):
+class GaussianMixture(FittedMixture):
     """A mixture of K Gaussians in D dimensions, fitted by EM in double precision.
 
     Shifting or rescaling a feature shifts or rescales the fit and changes nothing else.
+    (Spherical components need all features to be rescaled alike, and `reg_covar` has units.)
 
     Parameters
     ----------
     n_components : int
         The number of components, K.
-    covariance_type : {"full", "diag"}
-        Whether features may be correlated within a component.
+    covariance_type : {"full", "tied", "diag", "spherical"}
+        A matrix for each component (K, D, D), one matrix for all (D, D), a variance for each
+        component and feature (K, D), or one variance for each component (K,).
     n_init : int
         The number of starts. The run with the highest likelihood is kept.
     init : {"k-means++", "classic"}
         "k-means++" starts the means at points that lie far apart, and the variances at those of
-        the points about their nearest mean. "classic" draws each mean from a Gaussian centred on
-        a random point, and makes each variance a random fraction of the data's.
+        the points about their nearest mean. Of many thousands of points it takes a sample, and
+        runs k-means on that. "classic" draws each mean from a Gaussian centred on a random
+        point, and makes each variance a random fraction of the data's.
+    init_params : {"kmeans", "k-means++", "random", "random_from_data"}, optional
+        Overrides `init`. The means start at the centres of k-means, at points far apart, at the
+        means under random responsibilities, or at random points.
     weights_init : array (K,), optional
-        Positive initial weights that sum to one. By default they are equal.
+        Initial weights that sum to one. By default they are equal.
     means_init : array (K, D), optional
         Initial means, in place of those that `init` chooses.
-    variances_init : array (K, D), optional
-        Initial variances, in place of those that `init` chooses. With full covariance, this may
-        also hold K covariance matrices (K, D, D).
+    variances_init : array, optional
+        Initial covariances in the shape of `covariance_type`, or variances (K, D).
+    precisions_init : array, optional
+        The inverses of the initial covariances, as another way to give `variances_init`.
     max_iter : int
-        The most iterations for each start.
+        The most iterations for each start. With 0 the fit is its start.
     tol : float
         EM stops once an iteration gains less than this in mean log-likelihood. With 0 it
         runs all `max_iter` iterations.
     variance_floor : float
         The least variance of a component, as a fraction of the data's; at least 1e-12. The
-        default allows a component to be 10,000 times narrower than the data.
+        default allows a component to be 10,000 times narrower than the data. Wild outliers and
+        wide empty gaps do not count towards the data's variance.
+    reg_covar : float
+        Added to every variance after each M step. With it the likelihood may fall.
+    warm_start : bool
+        Whether `fit` goes on from the last fit, in a single run.
+    verbose, verbose_interval : int
+        If `verbose`, each run ends by printing the mean log-likelihood at that interval.
     random_state : int, Generator or RandomState, optional
         Makes the starts and `sample` repeatable.
 
@@ -61,9 +69,11 @@ class GaussianMixture(DensityMixin, BaseEstimator):
     ----------
     weights_ : array (K,)
     means_ : array (K, D)
-    covariances_ : array (K, D, D), or (K, D) if `covariance_type` is "diag"
+    covariances_, precisions_, precisions_cholesky_ : array in the shape of `covariance_type`
     log_likelihood_ : array (`n_iter_`,)
         The log-likelihood of all the points after each iteration of the run that was kept.
+    lower_bounds_, lower_bound_ : array (`n_iter_`,) and float
+        The same for one point on average, and the last of those.
     n_iter_ : int
     converged_ : bool
     """
@@ -75,154 +85,163 @@ class GaussianMixture(DensityMixin, BaseEstimator):
         covariance_type: str = "full",
         n_init: int = 1,
         init: str = "k-means++",
+        init_params: str | None = None,
         weights_init: Any = None,
         means_init: Any = None,
         variances_init: Any = None,
+        precisions_init: Any = None,
         max_iter: int = 500,
         tol: float = 1e-4,
         variance_floor: float = 1e-8,
+        reg_covar: float = 0.0,
+        warm_start: bool = False,
+        verbose: int = 0,
+        verbose_interval: int = 10,
         random_state: Seed = None,
     ) -> None:
         self.n_components = n_components
         self.covariance_type = covariance_type
         self.n_init = n_init
         self.init = init
+        self.init_params = init_params
         self.weights_init = weights_init
         self.means_init = means_init
         self.variances_init = variances_init
+        self.precisions_init = precisions_init
         self.max_iter = max_iter
         self.tol = tol
         self.variance_floor = variance_floor
+        self.reg_covar = reg_covar
+        self.warm_start = warm_start
+        self.verbose = verbose
+        self.verbose_interval = verbose_interval
         self.random_state = random_state
 
-    def fit(self, X: Any, y: None = None) -> Self:
-        """Fit the mixture to the points X (N, D)."""
+    def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
+        """Fit the mixture to the points X (N, D). A weight of 2 counts a point twice."""
         self._check_settings()
-        X = self._points(X, reset=True)
+        goes_on = self.warm_start and hasattr(self, "means_")
+        X = self._as_floats(X, reset=not goes_on)
+        given.check_points(X)
+        points = self._points(X, sample_weight)
+        run = self._last_fit_continued(points) if goes_on else self._best_run(points)
+        (self.weights_, means, self.covariances_), log_likelihoods, self.converged_ = run
+
+        self.means_ = means + points.origin
+        kind = KINDS[self.covariance_type]
+        self.precisions_, self.precisions_cholesky_ = kind.invert(self.covariances_)
+        self.log_likelihood_ = np.array(log_likelihoods[: self.max_iter])
+        self.lower_bounds_ = self.log_likelihood_ / points.size
+        self.lower_bound_ = float(log_likelihoods[-1] / points.size)
+        self.n_iter_ = len(self.log_likelihood_)
+        if self.max_iter:
+            warn_unless_converged(self)
+        return self
+
+    def fit_predict(self, X: Any, y: None = None, sample_weight: Any = None) -> Array:
+        """Fit the mixture and return each point's most responsible component (N,)."""
+        return self.fit(X, sample_weight=sample_weight).predict(X)
+
+    def _points(self, X: Array, sample_weight: Any) -> Points:
+        if sample_weight is not None:
+            sample_weight = given.sample_weight(sample_weight, len(X))
+            X, sample_weight = X[sample_weight > 0], sample_weight[sample_weight > 0]
         if len(X) < self.n_components:
             raise ValueError(
                 f"Cannot fit n_components={self.n_components} to n_samples={len(X)} points. "
                 "Ask for no more components than there are points."
             )
-        family = _FAMILIES[self.covariance_type]
-        origin = origin_of(X)
-        n_moments = self.n_components * (1 + X.shape[1]) * (1 + X.shape[1] if family is full else 2)
-        blocks = point_blocks(X, self.n_components, n_moments)
-        tables = map_blocks(lambda rows: tabulate(X[rows], origin), blocks)
-        spread = spread_of(tables)
-        expect = partial(sweep, family, tables)
-        maximise = partial(family.m_step, floor=self.variance_floor * spread)
-        runs = (
-            climb(start, expect, maximise, self.max_iter, self.tol * len(X))
-            for start in self._starts(X, origin, spread)
-        )
-        mixture, log_likelihoods, self.converged_ = max(runs, key=lambda run: run[1][-1])
+        kind = KINDS[self.covariance_type]
+        n_results = 2 * kind.n_parameters(self.n_components, X.shape[1])
+        # The steps for matrices subtract means from the points, which is quicker down columns.
+        order = "F" if kind.is_matrices else "C"
+        return Points(X, sample_weight, point_blocks(X, self.n_components, n_results), order)
 
-        self.weights_, centred_means, self.covariances_ = mixture
-        self.means_ = centred_means + origin
-        self.log_likelihood_ = np.array(log_likelihoods)
-        self.n_iter_ = len(log_likelihoods)
-        warn_unless_converged(self)
-        return self
+    def _run(self, points: Points, start: Mixture) -> Run:
+        kind, floor = KINDS[self.covariance_type], self.variance_floor * points.spread
+        ridge = kind.from_variances(np.full(start.means.shape, self.reg_covar))
+        weights = points.block_weights if points.is_weighted else ()
+        expect = partial(sweep, kind.family, points.blocks, sample_weights=weights)
 
-    def fit_predict(self, X: Any, y: None = None) -> Array:
-        """Fit the mixture and return each point's most responsible component (N,)."""
-        return self.fit(X).predict(X)
+        def maximise(moments: Moments) -> Mixture:
+            sizes, means, covariances = moments
+            covariances = covariances + ridge if self.reg_covar else covariances
+            return Mixture(sizes / points.size, means, kind.family.widen(covariances, floor))
 
-    def predict(self, X: Any) -> Array:
-        """Return each point's most responsible component (N,)."""
-        return self._map_log_joint(most_probable, X)
+        if not self.max_iter:
+            return start, [expect(start)[1]], False
+        run = climb(start, expect, maximise, self.max_iter, self.tol * points.size)
+        if self.verbose:
+            for iteration, total in enumerate(run[1], 1):
+                if iteration % self.verbose_interval == 0 or iteration == len(run[1]):
+                    print(f"Iteration {iteration}: mean log-likelihood {total / points.size:.5f}")
+        return run
 
-    def predict_proba(self, X: Any) -> Array:
-        """Return the responsibilities (N, K)."""
-        return self._map_log_joint(lambda joints: normalise(joints, out=joints)[0], X)
+    def _best_run(self, points: Points) -> Run:
+        kind, n_components = KINDS[self.covariance_type], self.n_components
+        method, rng = self.init_params or self.init, np.random.default_rng(self.random_state)
+        weights, means, covariances = self._given_start(points)
 
-    def score_samples(self, X: Any) -> Array:
-        """Return the log density at each point (N,)."""
-        return self._map_log_joint(lambda joints: normalise(joints, out=joints)[1], X)
+        def draw_start() -> tuple[Array, Array]:
+            if means is not None and covariances is not None:
+                return means, covariances
+            if method == "classic":
+                drawn, variances = classic_start(points.X - points.origin, n_components, rng)
+            else:
+                drawn = (
+                    starting_means(points, n_components, method, rng) if means is None else means
+                )
+                variances = pooled_variances(points, drawn)
+            variances = np.maximum(variances + self.reg_covar, self.variance_floor * points.spread)
+            return drawn, kind.from_variances(variances)
 
-    def score(self, X: Any, y: None = None) -> float:
-        """Return the mean log-likelihood of the points."""
-        return float(self.score_samples(X).mean())
+        def run(start: tuple[Array, Array, Array]) -> Run:
+            return self._run(points, Mixture(start[0] if weights is None else weights, *start[1:]))
 
-    def bic(self, X: Any) -> float:
-        """Return the Bayesian information criterion, for which lower is better."""
-        log_densities = self.score_samples(X)
-        n_components, n_features = self.means_.shape
-        n_spreads = (
-            n_features * (n_features + 1) // 2 if self.covariances_.ndim == 3 else n_features
-        )
-        n_parameters = n_components * (1 + n_features + n_spreads) - 1
-        return float(n_parameters * np.log(len(log_densities)) - 2 * log_densities.sum())
-
-    def sample(self, n_samples: int = 1) -> tuple[Array, Array]:
-        """Return points drawn from the mixture (N, D), and the component of each (N,)."""
-        check_is_fitted(self)
-        rng = np.random.default_rng(self.random_state)
-        labels = rng.choice(len(self.weights_), size=n_samples, p=self.weights_)
-        noise = rng.normal(size=(n_samples, self.means_.shape[1]))
-        for component, root in enumerate(np.linalg.cholesky(as_matrices(self.covariances_))):
-            noise[labels == component] @= root.T
-        return self.means_[labels] + noise, labels
-
-    def _map_log_joint(self, step: Callable[[Array], Array], X: Any) -> Array:
-        check_is_fitted(self)
-        X = self._points(X, reset=False)
-        family = _FAMILIES["full" if self.covariances_.ndim == 3 else "diag"]
-        origin = self.weights_ @ self.means_
-        centred = Mixture(self.weights_, self.means_ - origin, self.covariances_)
-        prepared = family.prepare(centred)
-
-        def on_block(rows: slice) -> Array:
-            return step(family.log_joint(tabulate(X[rows], origin), *prepared))
-
-        return stack_blocks(on_block, point_blocks(X, len(self.weights_)))
-
-    def _starts(self, X: Array, origin: Array, spread: Array) -> Iterator[Mixture]:
-        """Yield each start, about `origin`. What the user gave replaces what `init` would draw."""
-        is_full = self.covariance_type == "full"
-        shape = (self.n_components, X.shape[1])
-        weights = given.weights(self.weights_init, self.n_components)
-        given_means = given.means(self.means_init, shape)
-        given_variances = given.variances(self.variances_init, shape, allow_matrices=is_full)
-        rng = np.random.default_rng(self.random_state)
         # With the means given, only the classic start has anything left to draw.
-        is_random = given_means is None or (given_variances is None and self.init == "classic")
-        for _ in range(self.n_init if is_random else 1):
-            means = None if given_means is None else given_means - origin
-            variances = given_variances
-            if means is None or variances is None:
-                means, drawn = self._draw_start(X - origin, spread, means, rng)
-                variances = drawn if variances is None else variances
-            yield Mixture(weights, means, as_matrices(variances) if is_full else variances)
+        is_random = means is None or (covariances is None and method == "classic")
+        return best_of_restarts(
+            draw_start, run, self.n_init if is_random else 1, means, covariances
+        )
 
-    def _draw_start(
-        self, X: Array, spread: Array, means: Array | None, rng: np.random.Generator
-    ) -> tuple[Array, Array]:
-        if self.init == "classic":
-            drawn, variances = classic_start(X, self.n_components, rng)
-            means = drawn if means is None else means
-        else:
-            means = scattered_means(X, spread, self.n_components, rng) if means is None else means
-            variances = pooled_variances(X, spread, means)
-        return means, np.maximum(variances, self.variance_floor * spread)
+    def _last_fit_continued(self, points: Points) -> Run:
+        shape = KINDS[self.covariance_type].shape(self.n_components, len(points.origin))
+        if (len(self.weights_), self.covariances_.shape) != (self.n_components, shape):
+            raise ValueError("warm_start needs the last fit's n_components and covariance_type.")
+        start = Mixture(self.weights_, self.means_ - points.origin, self.covariances_)
+        return self._run(points, start)
 
-    def _points(self, X: Any, *, reset: bool) -> Array:
-        is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in _FLOATS
-        if reset or not (is_plain and has_fitted_columns(self, X)):
-            checks = {"dtype": _FLOATS, "ensure_all_finite": False, "skip_check_array": is_plain}
-            X = validate_data(self, X, reset=reset, **checks)
-        if not np.isfinite(X).all():
-            row, column = np.argwhere(~np.isfinite(X))[0]
-            raise ValueError(
-                f"X[{row}, {column}] is {X[row, column]}, and a Gaussian mixture cannot use NaN "
-                "or infinity. Drop such rows or fill in their values."
+    def _given_start(self, points: Points) -> tuple[Array | None, Array | None, Array | None]:
+        """The weights, the means less the origin, and the covariances that the user gave."""
+        kind, shape = KINDS[self.covariance_type], (self.n_components, len(points.origin))
+        weights = means = covariances = None
+        if self.weights_init is not None:
+            weights = given.weights(self.weights_init, self.n_components)
+        if self.means_init is not None:
+            means = given.finite(self.means_init, "means_init", shape) - points.origin
+        if self.variances_init is not None:
+            covariances = given.finite(
+                self.variances_init, "variances_init", shape, kind.shape(*shape)
             )
-        return X
+            is_own_form = covariances.shape == kind.shape(*shape)
+            given.check_positive(
+                covariances, "variances_init", is_matrices=is_own_form and kind.is_matrices
+            )
+            covariances = covariances if is_own_form else kind.from_variances(covariances)
+        if self.precisions_init is not None:
+            precisions = given.finite(self.precisions_init, "precisions_init", kind.shape(*shape))
+            given.check_positive(precisions, "precisions_init", is_matrices=kind.is_matrices)
+            covariances, _ = kind.invert(precisions)
+        return weights, means, covariances
 
     def _check_settings(self) -> None:
-        check_whole(self, "n_components", "n_init", "max_iter")
-        check_number(self, "tol")
+        check_whole(self, "n_components", "n_init", "verbose_interval")
+        check_whole(self, "max_iter", least=0)
+        check_number(self, "tol", "reg_covar")
         check_number(self, "variance_floor", least=1e-12)
-        check_choice(self, "covariance_type", _FAMILIES)
+        check_choice(self, "covariance_type", KINDS)
         check_choice(self, "init", ("k-means++", "classic"))
+        if self.init_params is not None:
+            check_choice(self, "init_params", ("kmeans", "k-means++", "random", "random_from_data"))
+        if self.variances_init is not None and self.precisions_init is not None:
+            raise ValueError("Give variances_init or precisions_init, not both.")

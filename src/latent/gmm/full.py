@@ -1,96 +1,68 @@
-"""EM's steps for Gaussians with full covariance, on a table with rows (1, x)."""
+"""EM's steps for Gaussians with a covariance matrix for each component, (K, D, D)."""
 
 import numpy as np
-from numba import njit
 from scipy.linalg.lapack import dtrtri as invert_triangle
 
-from latent.arrays import Array
+from latent.arrays import Array, shapes
 from latent.blocks import row_blocks
-from latent.gmm.mixture import LEAST_SIZE, Mixture
-
-#: The rows that a matrix product needs to run at full speed.
-_BAND_ROWS = 80
+from latent.gmm.mixture import Moments, as_matrices, sizes_and_means
 
 
-def prepare(mixture: Mixture) -> tuple[Array, Array]:
-    """Return log pi_k + log N(mu_k | mu_k, Sigma_k) (K,) and the whitening maps (D, K, 1 + D).
+@shapes(X="ND", weights="K", means="KD", covariances="KDD")
+def log_joint(X: Array, weights: Array, means: Array, covariances: Array) -> Array:
+    """Return log pi_k + log N(x_i | mu_k, Sigma_k) (N, K).
 
-    With Sigma_k = L L', component k's map takes (1, x) to L^-1 (x - mu_k) / sqrt(2), whose
-    squared length is how far the log density at x lies below its peak.
+    X is (N, D), the weights are (K,), the means (K, D) and the covariances (K, D, D).
     """
-    weights, means, covariances = mixture
+    whiteners = whitening(covariances)
+    log_heights = np.log(whiteners.diagonal(axis1=1, axis2=2) / np.sqrt(2 * np.pi)).sum(axis=1)
+    with np.errstate(divide="ignore"):
+        log_peaks = np.log(weights) + log_heights
+    return log_peaks - 0.5 * squared_distances(X, means, whiteners)
+
+
+def whitening(covariances: Array) -> Array:
+    """Return L_k^-1 (K, D, D), where Sigma_k = L_k L_k'. It gives offsets unit covariance."""
     roots = np.linalg.cholesky(covariances)
-    log_widths = np.log(np.sqrt(2 * np.pi) * roots.diagonal(axis1=1, axis2=2))
-    inverses = np.array([invert_triangle(root, lower=True)[0] for root in roots]) / np.sqrt(2)
-    maps = np.concatenate([-inverses @ means[:, :, None], inverses], axis=2)
-    return np.log(weights) - log_widths.sum(axis=1), maps.transpose(1, 0, 2).copy()
+    return np.array([invert_triangle(root, lower=True)[0] for root in roots])
 
 
-def log_joint(table: Array, log_peaks: Array, maps: Array) -> Array:
-    """Return log p(x_i, c_i = k) (N, K)."""
-    n_features, n_components, _ = maps.shape
-    log_joints = np.repeat(log_peaks[:, None], len(table), axis=1)
-    # L^-1 is lower triangular: a band of its rows reads only the leading columns of the table.
-    # Going band by band skips the zeros, which are half of the work.
-    for band in row_blocks(n_features, _BAND_ROWS // n_components):
-        used = 1 + band.stop
-        whitened = maps[band, :, :used].reshape(-1, used) @ table.T[:used]
-        _subtract_squares(log_joints, whitened.reshape(-1, n_components, len(table)))
-    return log_joints.T
+def squared_distances(X: Array, means: Array, whiteners: Array) -> Array:
+    """Return the squared Mahalanobis distances |L_k^-1 x_i - L_k^-1 mu_k|^2 (N, K)."""
+    white_means = whiteners @ means[:, :, None]
+    distances = np.zeros((len(means), len(X)))
+    # A few rows of a few L^-1 at a time: the product fits in the cache, and since L^-1 is
+    # triangular, it can leave out the later features, which are half of the work.
+    for group in row_blocks(len(means), 10):
+        for band in row_blocks(X.shape[1], 80 // len(means[group])):
+            rows = whiteners[group, band, : band.stop]
+            white = (np.concatenate(rows) @ X.T[: band.stop]).reshape(*rows.shape[:2], len(X))
+            white -= white_means[group, band]
+            distances[group] += np.einsum("kdn,kdn->kn", white, white)
+    return distances.T
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
-def _subtract_squares(log_joints: Array, whitened: Array) -> None:
-    n_features, n_components, n_points = whitened.shape
-    for k in range(n_components):
-        for d in range(n_features):
-            for i in range(n_points):
-                log_joints[k, i] -= whitened[d, k, i] ** 2
+@shapes(X="ND", responsibilities="NK")
+def moments(X: Array, responsibilities: Array) -> Moments:
+    """Return the sizes (K,), means (K, D) and covariances (K, D, D) of X, weighted by (N, K)."""
+    sizes, means = sizes_and_means(X, responsibilities)
+    scatters = np.empty((*means.shape, X.shape[1]))
+    for k, shares in enumerate(responsibilities.T):
+        # With many features, most points lie too far from a component to alter a digit of its sum.
+        is_negligible = shares * len(X) < 1e-20 * sizes[k]
+        near = ~is_negligible if 3 * np.count_nonzero(is_negligible) > 2 * len(X) else slice(None)
+        offsets = (X[near] - means[k]).T
+        # With sqrt(r) on both sides NumPy sees a symmetric product, and computes half of it.
+        offsets *= np.sqrt(shares[near])
+        scatters[k] = offsets.dot(offsets.T)  # Unlike `@`, `dot` lets other threads run.
+    return sizes, means, scatters / sizes[:, None, None]
 
 
-def moments(table: Array, responsibilities: Array) -> Array:
-    """Return the sums (K, 1 + D, 1 + D) of r_ik (1, x_i) (1, x_i)' over points, for r (N, K)."""
-    table, responsibilities = np.asarray(table), np.asarray(responsibilities)
-    if len(table) != len(responsibilities):
-        raise ValueError(f"{len(table)} points need as many rows of responsibilities.")
-    # With sqrt(r) on both sides NumPy sees a symmetric product, and computes half of it.
-    # For a result this small, `dot` lets other threads run meanwhile and `@` does not.
-    weighted = (_weigh_points(table, shares) for shares in responsibilities.T)
-    return np.array([columns.dot(columns.T) for columns in weighted])
-
-
-@njit(cache=True, nogil=True)
-def _weigh_points(table: Array, shares: Array) -> Array:
-    """Return a column sqrt(r_i) (1, x_i) for each point that matters, given r (N,)."""
-    # With many features, most points lie too far from a component to alter a digit of its sums.
-    near = _places_above(shares, 1e-20 * shares.sum() / max(len(shares), 1))
-    # Reading in order is quicker, so picking those out pays only when they are few.
-    is_few = 2 * len(near) < len(shares)
-    roots = np.sqrt(shares[near]) if is_few else np.sqrt(shares)
-    columns = np.empty((table.shape[1], len(roots)))
-    for d in range(len(columns)):
-        for i in range(len(roots)):
-            columns[d, i] = roots[i] * (table[near[i], d] if is_few else table[i, d])
-    return columns
-
-
-@njit(cache=True)
-def _places_above(values: Array, least: float) -> Array:
-    """Return where values exceed `least` or are NaN, with no branch for the processor to guess."""
-    places, n_found = np.empty(len(values), np.uint32), 0
-    for i in range(len(values)):
-        places[n_found] = i
-        n_found += not values[i] <= least
-    return places[:n_found]
-
-
-def m_step(moments: Array, floor: Array) -> Mixture:
-    """Return the mixture that best fits `moments` and is nowhere narrower than `floor` (D,)."""
-    sizes = np.maximum(moments[:, 0, 0], LEAST_SIZE)
-    averages = moments / sizes[:, None, None]
-    means = averages[:, 0, 1:]
-    covariances = averages[:, 1:, 1:] - means[:, :, None] * means[:, None, :]
-    return Mixture(sizes / sizes.sum(), means, widen(covariances, floor))
+@shapes(X="ND", responsibilities="NK", floor="D")
+def m_step(X: Array, responsibilities: Array, floor: Array) -> tuple[Array, Array, Array]:
+    """Return the best weights (K,), means (K, D) and covariances (K, D, D) above `floor` (D,)."""
+    sizes, means, covariances = moments(X, responsibilities)
+    return sizes / sizes.sum(), means, widen(covariances, floor)
 
 
 def widen(covariances: Array, floor: Array) -> Array:
@@ -98,12 +70,21 @@ def widen(covariances: Array, floor: Array) -> Array:
 
     Clipping the eigenvalues is the exact maximum under this constraint, so EM still climbs.
     """
+    # A matrix cannot hold a direction that is over a million times narrower than its widest.
+    floors = np.maximum(floor, 1e-12 * covariances.diagonal(axis1=-2, axis2=-1))
     try:
-        np.linalg.cholesky(covariances - np.diag(floor))
+        np.linalg.cholesky(covariances - as_matrices(floors))
     except np.linalg.LinAlgError:
-        units = np.outer(np.sqrt(floor), np.sqrt(floor))
+        units = np.sqrt(floors[..., :, None]) * np.sqrt(floors[..., None, :])
         variances, axes = np.linalg.eigh(covariances / units)
-        roots = axes * np.sqrt(np.maximum(variances, 1))[:, None, :]
+        roots = axes * np.sqrt(np.maximum(variances, 1))[..., None, :]
         return roots @ roots.mT * units
     # The factorisation exists only if nothing needs clipping, and costs far less than `eigh`.
     return covariances
+
+
+def pool(sizes: Array, offsets: Array, covariances: Array) -> Array:
+    """Return the covariances of B blocks together, as `diagonal.pool` does for variances."""
+    shares = sizes / sizes.sum(axis=0)
+    between = (shares[:, :, None] * offsets).transpose(1, 2, 0) @ offsets.transpose(1, 0, 2)
+    return np.einsum("bk,bkde->kde", shares, covariances) + between

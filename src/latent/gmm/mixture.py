@@ -1,37 +1,32 @@
-"""The parameters of a mixture, and what EM needs from a kind of covariance."""
+"""The parameters of a mixture, and the part of the M step that all kinds of covariance share."""
 
-from collections.abc import Callable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from latent.arrays import Array
 
-#: The least total responsibility of a component, which keeps an empty one finite.
+#: The components' sizes (K,), their means (K, D), and their covariances before any floor.
+Moments: TypeAlias = tuple[Array, Array, Array]
+
+#: Added to each size, so that an empty component's averages are 0 and not 0 / 0.
 LEAST_SIZE = 1e-100
 
 
 class Mixture(NamedTuple):
-    """Weights (K,), means (K, D), and covariances: (K, D, D), or (K, D) if they are diagonal."""
+    """Weights (K,), means (K, D), and covariances in the shape that their kind has."""
 
     weights: Array
     means: Array
     covariances: Array
 
 
-class Family(Protocol):
-    """The steps that the modules `diagonal` and `full` both provide."""
-
-    def prepare(self, mixture: Mixture) -> tuple[Array, ...]: ...
-    @property
-    def log_joint(self) -> Callable[..., Array]: ...
-    @property
-    def moments(self) -> Callable[..., Array]: ...
-    def m_step(self, moments: Array, floor: Array) -> Mixture: ...
+def sizes_and_means(X: Array, responsibilities: Array) -> tuple[Array, Array]:
+    """Return N_k = sum_i r_ik (K,) and mu_k = sum_i r_ik x_i / N_k (K, D)."""
+    sizes = responsibilities.sum(axis=0) + LEAST_SIZE
+    return sizes, (X.T @ responsibilities / sizes).T
 
 
-def as_matrices(covariances: Array) -> Array:
-    """Return either kind of covariances as matrices (K, D, D)."""
-    if covariances.ndim == 3:
-        return covariances
-    return covariances[:, :, None] * np.eye(covariances.shape[1])
+def as_matrices(variances: Array) -> Array:
+    """Return variances (K, D) as diagonal matrices (K, D, D)."""
+    return variances[..., None] * np.eye(variances.shape[-1])

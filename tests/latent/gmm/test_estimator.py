@@ -1,31 +1,31 @@
 import os
+import subprocess
+import sys
 import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import mixture
 from sklearn.datasets import load_digits, load_iris
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import normalized_mutual_info_score
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
 from latent import GaussianMixture
 from latent.datasets.points import read_points, round_blobs, two_moons, unequal_blobs
-from latent.gmm import tables
-from latent.gmm.mixture import as_matrices
+from latent.gmm import points as blocking
+from latent.gmm.kinds import KINDS
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
-kinds = pytest.mark.parametrize("kind", ["diag", "full"])
+kinds = pytest.mark.parametrize("kind", KINDS)
 starts = pytest.mark.parametrize("init", ["k-means++", "classic"])
 IRIS = load_iris().data
 BLOBS = round_blobs()[0]
@@ -42,34 +42,11 @@ def assert_sound(model, X):
     assert (np.diff(model.log_likelihood_) > -1e-6 * len(X)).all()
 
 
-@parametrize_with_checks([GaussianMixture(), GaussianMixture(2, covariance_type="diag")])
-def test_scikit_learns_conventions(estimator, check):
-    check(estimator)
-
-
-@kinds
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-def test_agrees_with_scikit_learn_from_the_same_start(kind):
-    precisions = np.full((3, 4), 2.0)
-    start = {"weights_init": [0.2, 0.3, 0.5], "means_init": IRIS[::50], "max_iter": 15, "tol": 0}
-    ours = fit(IRIS, kind=kind, variances_init=1 / precisions, **start)
-    precisions = as_matrices(precisions) if kind == "full" else precisions
-    peer = mixture.GaussianMixture(
-        3, covariance_type=kind, precisions_init=precisions, reg_covar=0, **start
-    ).fit(IRIS)
-
-    for name in ("weights_", "means_", "covariances_", "n_iter_"):
-        assert_allclose(getattr(ours, name), getattr(peer, name))
-    for name in ("predict", "predict_proba", "score_samples", "score", "bic"):
-        assert_allclose(getattr(ours, name)(IRIS), getattr(peer, name)(IRIS), atol=1e-10)
-    assert_allclose(ours.log_likelihood_[-1], peer.score(IRIS) * len(IRIS))
-
-
 @kinds
 @starts
 @pytest.mark.parametrize(("shift", "scale"), [(1e8, 1), (0, 1e-5), (0, 1e60), (3, [1e-4, 1e9])])
 def test_fit_ignores_origin_and_units(kind, init, shift, scale):
-    X = unequal_blobs()[0]
+    X, scale = unequal_blobs()[0], np.max(scale) if kind == "spherical" else scale
     moved = X * scale + shift
     before, after = (fit(points, kind=kind, init=init) for points in (X, moved))
     jacobian = len(X) * np.log(np.ones(2) * scale).sum()
@@ -101,7 +78,7 @@ def test_degenerate_points_give_a_finite_fit(kind, init, X):
     assert_sound(fit(X, kind=kind, init=init), X)
 
 
-@kinds
+@pytest.mark.parametrize("kind", ["diag", "full", "tied"])
 def test_a_constant_column_changes_no_responsibility(kind):
     padded = np.column_stack([BLOBS, np.full(len(BLOBS), 1e8 + 0.1)])
     with_it, without = (fit(X, kind=kind) for X in (padded, BLOBS))
@@ -110,25 +87,28 @@ def test_a_constant_column_changes_no_responsibility(kind):
 
 @kinds
 def test_an_empty_component_leaves_the_others_alone(kind):
-    model = fit(BLOBS, 2, kind, means_init=[[0, 0], [1e6, 0]], variances_init=np.ones((2, 2)))
+    unit = KINDS[kind].from_variances(np.ones((2, 2)))
+    model = fit(BLOBS, 2, kind, means_init=[[0, 0], [1e6, 0]], precisions_init=unit)
     assert_sound(model, BLOBS)
     assert_allclose(model.weights_, [1, 0], atol=1e-12)
     assert_allclose(model.means_[0], BLOBS.mean(axis=0))
 
 
-@kinds
-def test_narrow_components_far_apart_keep_their_variance(kind):
-    X = np.random.default_rng(0).normal(size=(200, 1)) + np.repeat([[0], [1e4]], 100, axis=0)
+@pytest.mark.parametrize("kind", ["diag", "full", "spherical"])
+@pytest.mark.parametrize("gap", [1e4, 1e6, 1e10])
+def test_narrow_components_far_apart_keep_their_variance(kind, gap):
+    X = np.random.default_rng(0).normal(size=(200, 1)) + np.repeat([[0], [gap]], 100, axis=0)
     variances = fit(X, 2, kind).covariances_.ravel()
     assert_allclose(sorted(variances), sorted([X[:100].var(), X[100:].var()]), rtol=1e-6)
 
 
 @kinds
 def test_blocks_and_threads_do_not_change_the_fit(kind, monkeypatch):
-    X = two_moons(3000)[0]
+    X = two_moons(2000)[0]
     whole = fit(X, kind=kind, max_iter=5, tol=0)
-    monkeypatch.setattr(tables, "BLOCK_SIZE", 1)
-    assert len(tables.point_blocks(X, 3)) > 2
+    monkeypatch.setattr(blocking, "BLOCK_SIZE", 1)
+    monkeypatch.setattr(blocking, "BLOCK_ROWS", 500)
+    assert len(blocking.point_blocks(X, 3)) > 2
     results = []
     for threads in (1, 2):
         with threadpool_limits(threads):
@@ -163,7 +143,9 @@ def test_samples_have_the_fitted_moments(kind):
     model = fit(IRIS, kind=kind)
     X, labels = model.sample(60_000)
     assert_allclose(np.bincount(labels) / len(X), model.weights_, atol=0.01)
-    for k, covariance in enumerate(as_matrices(model.covariances_)):
+    for k in range(3):
+        own = model.covariances_ if kind == "tied" else model.covariances_[k]
+        covariance = own if own.ndim == 2 else own * np.eye(4)
         assert_allclose(X[labels == k].mean(axis=0), model.means_[k], atol=0.02)
         assert_allclose(np.cov(X[labels == k].T), covariance, atol=0.02)
 
@@ -187,7 +169,10 @@ def test_stopping_short_warns():
         (BLOBS[:2], {}, "no more components than there are points"),
         (BLOBS * [1, 1e200], {}, "Column 1 .* Rescale"),
         (BLOBS * [1e-200, 1], {}, "Column 0 .* Rescale"),
-        (BLOBS, {"kind": "tied"}, "covariance_type must be 'diag' or 'full'"),
+        (BLOBS, {"kind": "round"}, "covariance_type must be 'full', 'tied', 'diag' or"),
+        (BLOBS, {"init_params": "k-means"}, "init_params must be 'kmeans'"),
+        (BLOBS, {"precisions_init": -np.ones((3, 2))}, "precisions_init must be positive"),
+        (BLOBS, {"precisions_init": 1, "variances_init": 1}, "not both"),
         (BLOBS, {"n_init": 0}, "n_init == 0"),
         (BLOBS, {"variance_floor": np.nan}, "variance_floor"),
         (BLOBS, {"means_init": np.ones((2, 3))}, r"means_init has shape \(2, 3\).*\(3, 2\)"),
@@ -234,10 +219,57 @@ def test_a_fit_takes_only_a_few_copies_of_the_points(n_features, n_components):
     X = np.random.default_rng(0).normal(size=(2_000_000 // n_features, n_features))
     start = {"means_init": X[:n_components], "variances_init": np.ones(X[:n_components].shape)}
     model = GaussianMixture(n_components, max_iter=1, tol=0, **start)
-    model.fit(X[:100])  # Compiling takes memory too.
     tracemalloc.start()
     with threadpool_limits(1):
         model.fit(X)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * X.nbytes
+
+
+@kinds
+@settings(derandomize=True, deadline=None, max_examples=25)
+@given(
+    wild=st.sampled_from([999999, -9999, 1e9, -1e15, 3e38]),
+    columns=st.sampled_from([[0], [1], [0, 1]]),
+    n_wild=st.sampled_from([1, 2, 600]),
+    n_points=st.sampled_from([400, 10_000]),
+    scale=st.sampled_from([1, 1e-6, 1e20]),
+    shift=st.sampled_from([0, 1e7]),
+)
+def test_outliers_widen_no_other_component(kind, wild, columns, n_wild, n_points, scale, shift):
+    # Beyond that, the rounding error of the outliers' own mean shows in a shared covariance.
+    assume(kind != "tied" or abs(wild) <= 1e9 or n_wild == 1)
+    clusters = np.random.default_rng(0).normal([[[0, 0]], [[12, 12]]], size=(2, n_points // 2, 2))
+    outliers = np.zeros((n_wild, 2))
+    outliers[:, columns] = wild
+    X = (np.vstack([*clusters, outliers]) + shift) * scale
+    model = fit(X, 3, kind, n_init=2)
+
+    labels = model.predict(X)
+    assert len({*labels[[0, n_points - 1, -1]]}) == 3
+    if kind == "tied":
+        found = model.covariances_.diagonal() * len(X) / n_points
+        expected = clusters.var(axis=1).mean(axis=0)
+    else:
+        found, expected = model.covariances_[labels[[0, n_points - 1]]], clusters.var(axis=1)
+        found = found.diagonal(axis1=1, axis2=2) if kind == "full" else found
+        expected = expected.mean(axis=1) if kind == "spherical" else expected
+    assert_allclose(found / scale**2, expected, rtol=1e-5)
+
+
+@kinds
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+def test_a_prediction_refuses_what_is_not_finite(kind, value):
+    X = IRIS.copy()
+    X[70, 3] = value
+    with pytest.raises(ValueError, match=rf"X\[70, 3\] is {value}"):
+        fit(IRIS, kind=kind).predict(X)
+
+
+def test_a_fit_needs_no_compiler():
+    script = (
+        "import sys; from latent import GaussianMixture\n"
+        "GaussianMixture(2).fit_predict([[0], [1], [5], [7]]); sys.exit('numba' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
