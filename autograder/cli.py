@@ -100,20 +100,28 @@ def grade(
     from autograder.intake.collect import collect
     from autograder.judging.whole_class import grade_class
     from autograder.lms.downloads import sort_lms_download
+    from autograder.records.gradebook import gradebook_to_change
     from autograder.release.assignment import release_if_stale
+    from autograder.reports.changes import penalties, take_changes
     from autograder.reports.writing import write_reports
 
     course.require(assignment)
-    with course.lock():
+    with gradebook_to_change(course) as gradebook:
+        collected = None
         if submissions:
             collected = collect(course, assignment, submissions, sort_lms_download)
             click.echo(f"Took in the work of {len(collected.students)} students.")
             for name in collected.ignored:
                 click.echo(f"  Not taken in, since it names no student: {name!r}")
         release_if_stale(course, assignment)
-        graded = grade_class(course, assignment, students, force=force, confined=not unconfined)
+        graded = grade_class(
+            course, assignment, students, force=force, confined=not unconfined, download=collected
+        )
         everyone = write_reports(course, assignment)
+        changes = take_changes(gradebook, assignment, everyone)
     click.echo(f"Graded {len(graded)} of {len(everyone)} submissions; the others are unchanged.")
+    _list("Scores that changed", changes)
+    _list("Late penalties", penalties(everyone))
     _summarise(course, assignment, everyone)
 
 
@@ -128,20 +136,39 @@ def export(
 ) -> None:
     """Fill in a copy of your LMS's GRADEBOOK file, to upload."""
     course = _course()
-    from autograder.judging.whole_class import require_current
-    from autograder.lms.gradebooks import FinalGrade, fill_gradebook
-    from autograder.release.assignment import release_if_stale
-    from autograder.reports.writing import write_reports
+    from autograder.lms.export import export_grades
 
-    release_if_stale(course, assignment)
-    require_current(course, assignment)
-    everyone = write_reports(course, assignment)
-    grades = [
-        FinalGrade(s.student, s.result.name, s.score, s.max_score, s.pending) for s in everyone
-    ]
     output = output or course.root / "grades" / f"{assignment}-upload{gradebook.suffix}"
-    for line in fill_gradebook(gradebook, output, assignment, grades, column, partial).lines():
+    for line in export_grades(course, assignment, gradebook, output, column, partial).lines():
         click.echo(line)
+
+
+@main.command()
+@click.argument("assignment")
+@click.argument(
+    "action", type=click.Choice(["keep", "rescale", "withdraw", "admit"]), required=False
+)
+@click.option("--student", "students", multiple=True, help="Only this student. May be repeated.")
+@click.option("--question", "questions", multiple=True, help="Only this cell. May be repeated.")
+def settle(
+    assignment: str, action: str | None, students: tuple[str, ...], questions: tuple[str, ...]
+) -> None:
+    """List the marks and grades that are held back, or settle them.
+
+    A mark is held back when its work, question or points change. Keep it as it is, rescale it to
+    the new points, or withdraw it. A mark for work that has changed is kept only for a student
+    whom you name. Admit a grade that was held back as perhaps another class's.
+    """
+    course = _course()
+    from autograder.reports.settling import settle_held
+
+    count, everyone = settle_held(course, assignment, action, students, questions)
+    if action:
+        click.echo(f"Settled {count}.")
+    held = [f"{s.label}: {r}" for s in everyone for r in ([s.withheld] if s.withheld else s.holds)]
+    _list("Held back", held)
+    if not held:
+        click.echo("Nothing is held back.")
 
 
 @main.command()
@@ -202,13 +229,25 @@ def _summarise(course: "Course", assignment: str, everyone: "list[Standing]") ->
         line = (
             f"{standing.student:{width}}  {score:>6} / {standing.max_score:g}  {standing.status:13}"
         )
-        line = " ".join([line, *standing.reasons[:1]]).rstrip()
-        click.echo("".join(c if c.isprintable() else " " for c in line))
+        click.echo(_printable(" ".join([line, *standing.reasons[:1]]).rstrip()))
     unmarked = sum(standing.status == "needs marking" for standing in everyone)
     click.echo(f"\n{len(needy)} need a person to look. {unmarked} have written answers to mark.")
+    if held := sum(len(standing.holds) for standing in everyone):
+        click.echo(f"{held} marks are held back. See `latent settle {assignment} --help`.")
     click.echo(f"Grades:          {_shown(table_path(course, assignment))}")
     click.echo(f"Class overview:  {_shown(overview_path(course, assignment))}")
     click.echo(f"Feedback pages:  {_shown(course.root / course.directory.feedback_directory)}/")
+
+
+def _list(heading: str, lines: list[str]) -> None:
+    if lines:
+        click.echo(f"{heading} ({len(lines)}):")
+        click.echo("\n".join(f"  {_printable(line)}" for line in lines))
+
+
+def _printable(line: str) -> str:
+    """Students' own text must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in line)
 
 
 def _shown(path: Path) -> str:

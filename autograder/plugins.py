@@ -6,24 +6,33 @@ from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import Exporter
-from nbgrader.api import Gradebook, SubmittedNotebook
+from nbgrader.api import Gradebook
 from nbgrader.converters import GenerateAssignment
-from nbgrader.plugins import CsvExportPlugin
+from nbgrader.plugins import ExportPlugin
 from nbgrader.preprocessors import SaveCells
 from traitlets.config import Config
 
+from autograder.course.errors import CourseError
 from autograder.course.files import write_atomically
 from autograder.course.folder import Course
-from autograder.judging.whole_class import grade_class
+from autograder.judging.whole_class import grade_class, outdated_students
+from autograder.records.classes import doubt_other_classes
 from autograder.records.corrections import SaveCellsKeepingMarks
-from autograder.records.gradebook import open_gradebook
+from autograder.records.gradebook import gradebook_to_change, open_gradebook
 from autograder.release.assignment import release_if_stale
 from autograder.release.handout import write_handout
 from autograder.release.proofreading import Proofread
+from autograder.reports.changes import penalties, take_changes
 from autograder.reports.pages import feedback_page
 from autograder.reports.standings import Standing, standings
+from autograder.reports.writing import spreadsheet_cell
 
 Resources = dict[str, Any]
+
+EXPORT_COLUMNS = [
+    *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email"),
+    *("raw_score", "late_submission_penalty", "score", "max_score"),
+]
 
 
 def use_our_release(config: Config) -> None:
@@ -49,12 +58,13 @@ def use_our_feedback(config: Config) -> None:
 
 
 def use_our_export(config: Config) -> None:
-    config.ExportApp.plugin_class = ExportWithoutFalseZeros
+    config.ExportApp.plugin_class = ExportFinalGrades
 
 
 def _write_handout(notebooks: list[str], **_: str) -> None:
     folder = Path(notebooks[0]).parent
-    write_handout(Course.around(folder), folder.name)
+    with gradebook_to_change(course := Course.around(folder)):
+        write_handout(course, folder.name)
 
 
 def _expect_the_courses_notebooks(notebooks: list[str], **_: str) -> None:
@@ -91,8 +101,11 @@ class ConfinedGrader(_CourseExporter):
         if notebook == Path(self.parent.notebooks[0]):
             release_if_stale(course, assignment)
             grade_class(course, assignment, [student], force=True)
-            for reason in _standing(course, assignment, student).reasons:
-                self.log.warning("%s: %s", student, reason)
+            with open_gradebook(course) as gradebook:
+                [standing] = theirs = standings(course, gradebook, assignment, student)
+                notes = take_changes(gradebook, assignment, theirs) + penalties(theirs)
+            for note in notes + [f"{student}: {reason}" for reason in standing.reasons]:
+                self.log.warning("%s", note)
         return (course.autograded(assignment, student) / notebook.name).read_text("utf-8")
 
 
@@ -101,40 +114,48 @@ class Feedback(_CourseExporter):
         return ".html"
 
     def make(self, course: Course, assignment: str, student: str, notebook: Path) -> str:
-        return feedback_page(assignment, _standing(course, assignment, student))
+        with open_gradebook(course) as gradebook:
+            return feedback_page(assignment, standings(course, gradebook, assignment, student)[0])
 
 
-def _standing(course: Course, assignment: str, student: str) -> Standing:
-    with open_gradebook(course) as gradebook:
-        return standings(course, gradebook, assignment, student)[0]
-
-
-class ExportWithoutFalseZeros(CsvExportPlugin):
-    """nbgrader's columns, but with no score for work that was handed in and is not graded."""
+class ExportFinalGrades(ExportPlugin):
+    """nbgrader's columns, but with no score for work that was handed in and is not final."""
 
     def export(self, gradebook: Gradebook) -> None:
-        super().export(gradebook)
-        graded = {
-            (assignment.name, submission.student_id)
-            for assignment in gradebook.assignments
-            for submission in assignment.submissions
-            if not any(map(_has_an_ungraded_test, submission.notebooks))
-        }
-        path = Path(self.to or "grades.csv")
-        header, *rows = csv.reader(io.StringIO(path.read_text()))
-        submitted = Course.around(Path.cwd()).submitted
-        for row in rows:
-            assignment, student = row[0], row[3]
-            if (assignment, student) not in graded and (submitted / student / assignment).is_dir():
-                row[-4] = row[-2] = ""  # raw_score and score
+        course = Course.around(Path.cwd())
         text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([header, *rows])
-        write_atomically(path, text.getvalue().encode())
+        table = csv.writer(text, lineterminator="\n")
+        table.writerow(EXPORT_COLUMNS)
+        for assignment in gradebook.assignments:
+            if self.assignment and assignment.name not in map(str, self.assignment):
+                continue
+            submissions = {entry.student_id: entry for entry in assignment.submissions}
+            final = self._final_grades(course, assignment.name) if submissions else {}
+            handed_in = {*submissions, *course.submitters(assignment.name)}
+            for student in gradebook.students:
+                if self.student and student.id not in map(str, self.student):
+                    continue
+                scores: list[Any] = ["" if student.id in handed_in else 0.0] * 3
+                if standing := final.get(student.id):
+                    penalty, score = float(standing.late_penalty), float(standing.score or 0)
+                    scores = [score + penalty, penalty, score]
+                time = submissions[student.id].timestamp if student.id in submissions else None
+                texts = [student.id, student.last_name, student.first_name, student.email]
+                start = [assignment.name, assignment.duedate, time, *map(spreadsheet_cell, texts)]
+                table.writerow([*start, *scores, assignment.max_score])
+        write_atomically(Path(self.to or "grades.csv"), text.getvalue().encode())
 
-
-def _has_an_ungraded_test(notebook: SubmittedNotebook) -> bool:
-    written = {
-        cell.name for cell in notebook.notebook.solution_cells + notebook.notebook.task_cells
-    }
-    tests = [grade for grade in notebook.grades if grade.name not in written]
-    return any(grade.auto_score is None and grade.manual_score is None for grade in tests)
+    def _final_grades(self, course: Course, assignment: str) -> dict[str, Standing]:
+        try:
+            release_if_stale(course, assignment)
+            outdated_students(course, assignment)
+        except CourseError as error:
+            self.log.warning("%s has no scores: %s", assignment, error)
+            return {}
+        with gradebook_to_change(course) as gradebook:
+            doubt_other_classes(gradebook, assignment)
+            everyone = standings(course, gradebook, assignment)
+            notes = take_changes(gradebook, assignment, everyone) + penalties(everyone)
+        for note in notes + [f"{s.label}: {s.pending}" for s in everyone if s.pending]:
+            self.log.warning("%s: %s", assignment, note)
+        return {standing.student: standing for standing in everyone if not standing.pending}

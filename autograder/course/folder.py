@@ -11,6 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 from nbgrader.coursedir import CourseDirectory
+from sqlalchemy import URL, make_url
 from traitlets.config import Config, PyFileConfigLoader
 
 import autograder
@@ -43,11 +44,22 @@ class Course:
         if (self.root / CONFIG_FILE).is_file():
             config = PyFileConfigLoader(CONFIG_FILE, str(self.root)).load_config()
         config.CourseDirectory.root = str(self.root)
+        config.CourseDirectory.setdefault("db_url", sqlite_url(self.root / "gradebook.db"))
         return config
 
     @cached_property
     def directory(self) -> CourseDirectory:
         return CourseDirectory(config=self.config)
+
+    @property
+    def gradebook(self) -> Path | None:
+        """The gradebook's file, unless it is on a database server."""
+        url = make_url(self.directory.db_url)
+        return Path(url.database) if url.database and url.drivername == "sqlite" else None
+
+    @property
+    def backups(self) -> Path:
+        return self.root / "backups"
 
     @property
     def submitted(self) -> Path:
@@ -76,6 +88,12 @@ class Course:
     def assignments(self) -> list[str]:
         notebooks = self.source(".").glob("[!.]*/*.ipynb")
         return sorted({notebook.parent.name for notebook in notebooks})
+
+    def submitters(self, assignment: str) -> list[str]:
+        """The students who have a folder for it in `submitted/`, and are not excluded."""
+        excluded = self.directory.student_id_exclude.split(",")
+        folders = (f for f in self.submitted.glob("[!.]*/") if (f / assignment).is_dir())
+        return sorted(folder.name for folder in folders if folder.name not in excluded)
 
     def require(self, assignment: str) -> None:
         if assignment not in self.assignments():
@@ -113,6 +131,11 @@ class Course:
             yield
         finally:
             lock.release()
+
+
+def sqlite_url(path: Path) -> str:
+    """The address of a database file, whatever characters its path has."""
+    return URL.create("sqlite", database=str(path)).render_as_string()
 
 
 def _import_questions(name: str, path: Path) -> None:

@@ -23,6 +23,7 @@ __pycache__/
 /autograded/
 /feedback/
 /grades/
+/backups/
 /gradebook.db*
 /.latent/
 """

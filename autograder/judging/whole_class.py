@@ -12,13 +12,15 @@ from tqdm import tqdm
 from autograder.course.errors import CourseError, is_machine_fault
 from autograder.course.folder import Course
 from autograder.execution.confinement import obstacle
-from autograder.intake.collect import read_receipt
+from autograder.intake.collect import Collected, read_receipt
 from autograder.judging.recording import record
 from autograder.judging.scheme import Scheme
 from autograder.judging.submission import Graded, Grader
 from autograder.records import fingerprints
-from autograder.records.gradebook import open_gradebook
+from autograder.records.classes import handins, note_arrivals
+from autograder.records.gradebook import gradebook_to_change
 from autograder.records.results import Result, load_result
+from autograder.records.tables import Handin, transaction
 
 
 def grade_class(
@@ -28,10 +30,11 @@ def grade_class(
     *,
     force: bool = False,
     confined: bool = True,
+    download: Collected | None = None,
 ) -> list[str]:
     """Grade the submissions in `submitted/` that need it, and return those students.
 
-    The assignment's release must be current.
+    The assignment's release must be current. `download` is what has just been taken in.
     """
     course.require(assignment)
     if confined and (reason := obstacle()):
@@ -44,27 +47,32 @@ def grade_class(
         _scheme(course, assignment) as (scheme, gradebook),
         closing(Grader(scheme, confined)) as grader,
     ):
-        waiting = _changed(scheme, gradebook, _submitters(course, assignment, students), force)
-        finished = _in_parallel(lambda s: _grade(grader, s, waiting[s]), list(waiting))
+        chosen = _submitters(course, assignment, students)
+        known = _note_changes(scheme, gradebook, chosen, download)
+        waiting = [s for s in chosen if force or not _is_finished(scheme, known[s])]
+        finished = _in_parallel(lambda student: _grade(grader, student), waiting)
         with closing(finished):
             bar = tqdm(
                 finished, assignment, len(waiting), unit="submission", disable=len(waiting) < 2
             )
             for student, (graded, result) in bar:
-                record(course, gradebook, assignment, student, graded, result)
-    return list(waiting)
+                record(scheme, gradebook, student, graded, result)
+    return waiting
+
+
+def outdated_students(course: Course, assignment: str) -> list[str]:
+    """Those who are not graded yet, or whose work or marking scheme has changed since."""
+    with _scheme(course, assignment) as (scheme, gradebook):
+        students = course.submitters(assignment)
+        known = _note_changes(scheme, gradebook, students, None)
+        # A submission with no scheme on record may have been graded by nbgrader's own executor.
+        graded = {entry.student_id for entry in gradebook.find_assignment(assignment).submissions}
+        return [s for s in students if known[s].scheme == "" or s not in graded]
 
 
 def require_current(course: Course, assignment: str) -> None:
     """Refuse to pass on grades of work that has changed since, or of a question that has."""
-    course.require(assignment)
-    with _scheme(course, assignment) as (scheme, gradebook):
-        waiting = _changed(scheme, gradebook, _submitters(course, assignment, ()), force=False)
-    # Those that the grader failed on, or that nbgrader's own executor graded, have no fingerprint.
-    known = {student: load_result(course, assignment, student).fingerprint for student in waiting}
-    if outdated := [
-        s for s in waiting if known[s] or not course.autograded(assignment, s).is_dir()
-    ]:
+    if outdated := outdated_students(course, assignment):
         raise CourseError(
             f"The grades of {len(outdated)} students, such as {outdated[0]}, are missing or out of "
             f"date: their work, the assignment or the grader has changed. Run `latent grade "
@@ -74,16 +82,12 @@ def require_current(course: Course, assignment: str) -> None:
 
 @contextmanager
 def _scheme(course: Course, assignment: str) -> Iterator[tuple[Scheme, Gradebook]]:
-    with course.lock(), open_gradebook(course) as gradebook:
+    with gradebook_to_change(course) as gradebook:
         yield Scheme(course, gradebook, assignment), gradebook
 
 
 def _submitters(course: Course, assignment: str, chosen: Sequence[str]) -> list[str]:
-    excluded = course.directory.student_id_exclude.split(",")
-    folders = [
-        folder for folder in course.submitted.glob("[!.]*/") if (folder / assignment).is_dir()
-    ]
-    everyone = sorted(folder.name for folder in folders if folder.name not in excluded)
+    everyone = course.submitters(assignment)
     if not everyone or set(chosen) - set(everyone):
         absent = min(set(chosen) - set(everyone), default="<student>")
         raise CourseError(
@@ -93,32 +97,37 @@ def _submitters(course: Course, assignment: str, chosen: Sequence[str]) -> list[
     return list(chosen) or everyone
 
 
-def _changed(
-    scheme: Scheme, gradebook: Gradebook, students: Sequence[str], force: bool
-) -> dict[str, str]:
-    """The students to grade, each with the fingerprint of what their grade will be made from."""
+def _note_changes(
+    scheme: Scheme, gradebook: Gradebook, students: Sequence[str], download: Collected | None
+) -> dict[str, Handin]:
+    """Stop every grade from counting that is not for the current scheme and files."""
     course, assignment = scheme.course, scheme.assignment
-    recorded = {
-        submission.student_id for submission in gradebook.find_assignment(assignment).submissions
+    downloaded = set(download.students if download else ())
+    files = {
+        student: fingerprints.of_submission(course.submitted / student / assignment)
+        for student in downloaded.union(students)
     }
-    waiting, common = {}, scheme.fingerprint
-    for student in students:
-        folder = course.submitted / student / assignment
-        fingerprint = f"{common} {fingerprints.of_submission(folder)}"
-        notebooks = [
-            course.autograded(assignment, student) / f"{t.name}.ipynb" for t in scheme.templates
-        ]
-        is_current = (
-            student in recorded
-            and all(notebook.is_file() for notebook in notebooks)
-            and load_result(course, assignment, student).fingerprint == fingerprint
-        )
-        if force or not is_current:
-            waiting[student] = fingerprint
-    return waiting
+    note_arrivals(gradebook, assignment, files, downloaded, bool(download and download.system))
+    current = scheme.fingerprint
+    with transaction(gradebook):
+        graded = {entry.student_id for entry in gradebook.find_assignment(assignment).submissions}
+        for student, handin in handins(gradebook, assignment).items():
+            if handin.scheme and (handin.scheme != current or student not in graded):
+                handin.scheme = ""
+    return handins(gradebook, assignment)
 
 
-def _grade(grader: Grader, student: str, fingerprint: str) -> tuple[Graded, Result]:
+def _is_finished(scheme: Scheme, handin: Handin) -> bool:
+    course, where = scheme.course, (scheme.assignment, handin.student)
+    notebooks = [course.autograded(*where) / f"{t.name}.ipynb" for t in scheme.templates]
+    return (
+        bool(handin.scheme)
+        and all(notebook.is_file() for notebook in notebooks)
+        and load_result(course, *where).is_finished
+    )
+
+
+def _grade(grader: Grader, student: str) -> tuple[Graded, Result]:
     folder = grader.scheme.course.submitted / student / grader.scheme.assignment
     receipt = read_receipt(folder)
     try:
@@ -136,7 +145,7 @@ def _grade(grader: Grader, student: str, fingerprint: str) -> tuple[Graded, Resu
             "The LMS calls this late but gives no time, so no penalty was applied."
         )
     is_provisional = any(scored.is_provisional for scored in graded.notebooks)
-    return graded, Result("" if is_provisional else fingerprint, name=receipt.name)
+    return graded, Result(is_finished=not is_provisional, name=receipt.name)
 
 
 def _in_parallel(

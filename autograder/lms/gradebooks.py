@@ -9,6 +9,7 @@ from autograder.course.files import write_atomically
 from autograder.lms.layouts import NUMBER, Column, Person
 from autograder.lms.matching import Match, match_students, words
 from autograder.lms.sheets import Sheet, read_sheet
+from autograder.records.classes import Destination
 
 # Canvas writes N/A where the assignment was not set for a student.
 EXCUSED = ("ex", "excused", "exempt", "exempted", "n/a")
@@ -41,6 +42,8 @@ class Exported:
     without_submission: list[str] = field(default_factory=list)
     # Written, but with something that the instructor should know.
     remarks: dict[str, str] = field(default_factory=dict)
+    changed: dict[str, str] = field(default_factory=dict)
+    penalties: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)
 
@@ -49,6 +52,8 @@ class Exported:
         lines = [f'Wrote {count} to the column "{self.column}" of {self.output}.', *self.notes]
         sections = {
             "Written, but check": self._described(self.remarks),
+            "Changed since the last export": self._described(self.changed),
+            "Late penalties": self.penalties,
             "Held back, as not final": self._described(self.held_back),
             "Left as the gradebook has them": self._described(self.excused),
             "Not written, as the match is ambiguous": self._described(self.ambiguous),
@@ -123,6 +128,21 @@ def fill_gradebook(
     report.without_submission = [_describe(p) for p in sheet.layout.people if p.row not in matched]
     write_atomically(output, sheet.to_bytes())
     return report
+
+
+def find_destination(
+    template: Path, assignment: str, names: dict[str, str], column: str | None
+) -> Destination:
+    """The column and the rows that `fill_gradebook` would write these students' grades to."""
+    sheet = read_sheet(template)
+    chosen = _find_column(template, sheet, assignment, column)
+    rows = {
+        student: next(iter(match.people[0].ids.values()), "").lower().lstrip("0")
+        for student, match in match_students(names, sheet.layout).items()
+        if match.people and not match.doubt
+    }
+    headers = [sheet.rows[0][other.index].strip() for other in sheet.layout.columns]
+    return Destination(sheet.rows[0][chosen.index].strip(), headers, rows)
 
 
 def _find_column(template: Path, sheet: Sheet, assignment: str, asked: str | None) -> Column:

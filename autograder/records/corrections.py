@@ -5,6 +5,10 @@ from nbgrader.api import Comment, Grade, Notebook
 from nbgrader.preprocessors import SaveCells
 
 from autograder.course.errors import CourseError
+from autograder.records.basis import rebase
+from autograder.records.classes import handins
+from autograder.records.marks import grade_records
+from autograder.records.tables import transaction
 
 
 class SaveCellsKeepingMarks(SaveCells):
@@ -15,7 +19,27 @@ class SaveCellsKeepingMarks(SaveCells):
         for notebook in notebooks:
             if notebook.name == self.notebook_id and notebook.submissions:
                 self._reconcile(notebook)
+                self._hold_for_changes(notebook)
         super()._create_notebook(nb)
+
+    def _hold_for_changes(self, notebook: Notebook) -> None:
+        """Markers see new points at once, so marks and scores for the old ones stop counting."""
+        new = self.new_grade_cells | self.new_task_cells
+        points = {f"{notebook.name}/{name}": cell["max_score"] for name, cell in new.items()}
+        with transaction(self.gradebook):
+            is_changed = any(
+                cell.source != self.new_source_cells[cell.name]["source"]
+                for cell in notebook.source_cells
+            )
+            for record in grade_records(self.gradebook, self.assignment_id):
+                if (worth := points.get(record.key, record.points)) != record.points:
+                    db, grade = self.gradebook.db, record.grade
+                    basis = record.basis or rebase(db, grade, None, points=record.points)
+                    rebase(db, grade, basis, points=worth)
+                    is_changed = True
+            for handin in handins(self.gradebook, self.assignment_id).values():
+                if is_changed and handin.scheme:
+                    handin.scheme = ""
 
     def _reconcile(self, notebook: Notebook) -> None:
         book, where = self.gradebook, (self.notebook_id, self.assignment_id)

@@ -1,14 +1,15 @@
 """What grading found that the gradebook has no place for. Scores live in the gradebook alone."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
+from typing import Any
 
 from autograder.course.errors import CourseError
 from autograder.course.files import write_atomically
 from autograder.course.folder import Course
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -30,35 +31,41 @@ class Mark:
 class Result:
     """Cells are named `<notebook>/<grade id>`."""
 
-    #: Of all that the grade was made from. Empty while the submission still needs grading.
-    fingerprint: str = ""
+    #: False if the next run is to try again, since this machine or the grader was at fault.
+    is_finished: bool = False
     name: str = ""
     problem: str = ""
     repairs: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
     tracebacks: list[str] = field(default_factory=list)
     marks: dict[str, Mark] = field(default_factory=dict)
-    #: A digest of the work behind each score, to notice work that changes after it was marked.
-    work: dict[str, str] = field(default_factory=dict)
-    #: Cells whose manual score was given for other work.
-    changed: list[str] = field(default_factory=list)
 
 
 def load_result(course: Course, assignment: str, student: str) -> Result:
-    path = _path(course, assignment, student)
+    """An empty one if there is none. Format 1's fingerprints are now in the gradebook."""
+    stored = read_stored(result_path(course, assignment, student))
+    known = {f.name: stored[f.name] for f in fields(Result) if f.name in stored}
+    known["marks"] = {key: Mark(**mark) for key, mark in known.get("marks", {}).items()}
+    return Result(**known)
+
+
+def read_stored(path: Path) -> dict[str, Any]:
+    """A result's file as it is, in any format up to ours."""
     try:
-        stored = json.loads(path.read_bytes())
+        stored: dict[str, Any] = json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):  # Grading again restores it.
-        return Result()
-    if stored.pop("format") > FORMAT:
+        return {}
+    if stored["format"] > FORMAT:
         raise CourseError(f"{path} was written by a later latent-course. Upgrade this one.")
-    return Result(**stored | {"marks": {k: Mark(**m) for k, m in stored["marks"].items()}})
+    return stored
 
 
 def save_result(course: Course, assignment: str, student: str, result: Result) -> None:
+    """Replace the student's result."""
     text = json.dumps({"format": FORMAT, **asdict(result)}, indent=1)
-    write_atomically(_path(course, assignment, student), text.encode())
+    write_atomically(result_path(course, assignment, student), text.encode())
 
 
-def _path(course: Course, assignment: str, student: str) -> Path:
+def result_path(course: Course, assignment: str, student: str) -> Path:
+    """Where the student's result lies."""
     return course.state / "results" / assignment / f"{student}.json"

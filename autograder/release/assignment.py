@@ -17,7 +17,7 @@ from autograder.course.files import write_atomically
 from autograder.course.folder import Course
 from autograder.intake.releases import remember_release
 from autograder.records import fingerprints
-from autograder.records.gradebook import open_gradebook
+from autograder.records.gradebook import gradebook_to_change, open_gradebook
 from autograder.release.handout import write_handout
 from autograder.release.proofreading import Proofread, check_source
 
@@ -25,7 +25,7 @@ from autograder.release.proofreading import Proofread, check_source
 def release(course: Course, assignment: str) -> Path:
     """Release an assignment and return its zip. If that fails, the last release stays whole."""
     course.require(assignment)
-    with course.lock(), open_gradebook(course):
+    with gradebook_to_change(course):
         for source in course.source(assignment).glob("*.ipynb"):
             check_source(source)
         # A release that fails may have changed the gradebook's cells.

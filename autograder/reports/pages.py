@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from autograder.reports.changes import penalties
 from autograder.reports.standings import Item, Standing
 
 BINS = 10
@@ -61,6 +62,7 @@ def overview_page(assignment: str, standings: list[Standing], feedback: str) -> 
         statuses=Counter(standing.status for standing in standings).most_common(),
         median=statistics.median(scores) if scores else None,
         full=full,
+        penalties=penalties(standings),
         spread=[(full * i / BINS, full * (i + 1) / BINS, bins[i]) for i in range(BINS)],
         tallest=max(bins.values(), default=1),
         questions=[_summary(items) for items in zip(*(s.items for s in standings), strict=False)],

@@ -2,36 +2,56 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import timedelta
 
-from nbgrader.api import Comment, Grade, Gradebook, SubmittedAssignment, SubmittedNotebook
+from nbgrader.api import Comment, Gradebook, SubmittedAssignment, SubmittedNotebook
 from nbgrader.preprocessors import AssignLatePenalties
+from sqlalchemy.orm import selectinload
 
 from autograder.course.folder import Course
 from autograder.intake.template import Slot, Template, load_templates
+from autograder.records.classes import handins
+from autograder.records.marks import GradeRecord, grade_records
 from autograder.records.results import Mark, Result, load_result
+from autograder.records.tables import Handin, transaction
 
 
 @dataclass(frozen=True)
 class Item:
     """One student's score for one cell that has points."""
 
+    #: `<notebook>/<grade id>`.
+    key: str
     #: The grade id, after the notebook's name if there are several.
     name: str
     slot: Slot
+    #: With the extra credit. None while it has no score that counts.
     score: float | None
+    extra_credit: float
     mark: Mark | None
     comments: list[str]
     is_overridden: bool
-    #: The work changed after it was marked.
-    is_outdated: bool
+    #: Why a person's mark does not count until someone has looked again, if it does not.
+    held: str
 
 
 @dataclass(frozen=True)
 class Standing:
+    """One student's grade for an assignment, and all that keeps it from being final."""
+
     student: str
+    name: str
     result: Result
     items: list[Item]
     late_penalty: float
+    lateness: timedelta
+    #: Why none of its scores count, if they do not.
+    withheld: str
+    is_flagged: bool
+
+    @property
+    def label(self) -> str:
+        return f"{self.student} ({self.name})" if self.name else self.student
 
     @property
     def max_score(self) -> float:
@@ -45,17 +65,18 @@ class Standing:
 
     @property
     def ungraded(self) -> list[str]:
-        return [item.name for item in self.items if item.slot.is_test and item.score is None]
+        """The tests that the grader could not score, and that no person has."""
+        return [i.name for i in self.items if i.score is None and i.slot.is_test and not i.held]
 
     @property
     def unmarked(self) -> list[str]:
-        waiting = [
-            i for i in self.items if i.is_outdated or (i.score is None and not i.slot.is_test)
-        ]
-        return [item.name for item in waiting]
+        """The questions that wait for a marker."""
+        return [i.name for i in self.items if i.score is None and (i.held or not i.slot.is_test)]
 
     @property
     def status(self) -> str:
+        if self.withheld:
+            return "held back"
         if self.score is None and (self.ungraded or self.result.problem):
             return "not graded"
         if self.ungraded:
@@ -65,19 +86,27 @@ class Standing:
     @property
     def pending(self) -> str:
         """Why the score is not final, if it is not."""
+        if self.withheld:
+            return self.withheld
         if self.status == "not graded":
             return f"not graded: {self.result.problem or ' '.join(self.reasons)}"
         if self.ungraded:
             return f"not graded: {', '.join(self.ungraded)}"
-        return f"not marked yet: {', '.join(self.unmarked)}" if self.unmarked else ""
+        unmarked = f"not marked yet: {', '.join(self.unmarked)}" if self.unmarked else ""
+        return " ".join(self.holds) or unmarked
+
+    @property
+    def holds(self) -> list[str]:
+        """A sentence for each mark that is held back."""
+        return [f"{item.name} {item.held}." for item in self.items if item.held]
 
     @property
     def reasons(self) -> list[str]:
         """Why the submission needs a person, apart from the usual marking."""
-        outdated = [
-            f"{item.name} changed after it was marked." for item in self.items if item.is_outdated
-        ]
-        return [*filter(None, [self.result.problem]), *self.result.doubts, *outdated]
+        if self.withheld:
+            return [self.withheld]
+        flag = ["It is flagged in formgrader."] * self.is_flagged
+        return [*self.holds, *filter(None, [self.result.problem]), *self.result.doubts, *flag]
 
 
 def standings(
@@ -85,41 +114,65 @@ def standings(
 ) -> list[Standing]:
     """Everyone's, or one student's. Late penalties are brought up to date with the marks first."""
     templates = load_templates(course, gradebook, assignment)
-    record = gradebook.find_assignment(assignment)
-    submissions = [s for s in record.submissions if student in (None, s.student_id)]
-    wanted = [SubmittedAssignment.assignment_id == record.id]
+    wanted = [SubmittedAssignment.assignment_id == gradebook.find_assignment(assignment).id]
     if student is not None:
         wanted.append(SubmittedAssignment.student_id == student)
-    _assign_late_penalties(course, gradebook, submissions)
-
     # A few queries for the whole class: a query for each cell would take longer than grading.
-    db = gradebook.db
+    related = map(selectinload, (SubmittedAssignment.notebooks, SubmittedAssignment.student))
+    submissions = gradebook.db.query(SubmittedAssignment).filter(*wanted).options(*related)
+    with transaction(gradebook):
+        _assign_late_penalties(course, submissions.all())
+
+    records: dict[str, dict[str, GradeRecord]] = defaultdict(dict)
+    for record in grade_records(gradebook, assignment, student):
+        records[record.student][record.key] = record
+    comments: dict[str, dict[str, str]] = defaultdict(dict)
+    query = gradebook.db.query(Comment, SubmittedAssignment.student_id).join(Comment.notebook)
+    query = query.join(SubmittedNotebook.assignment).filter(*wanted, Comment.manual_comment != "")
     cells = {
         cell.id: f"{notebook.name}/{cell.name}"
-        for notebook in record.notebooks
-        for cell in notebook.grade_cells + notebook.solution_cells + notebook.task_cells
+        for notebook in gradebook.find_assignment(assignment).notebooks
+        for cell in notebook.solution_cells + notebook.task_cells
     }
-    grades: dict[str, dict[str, Grade]] = defaultdict(dict)
-    comments: dict[str, dict[str, Comment]] = defaultdict(dict)
-    for table, rows in ((Grade, grades), (Comment, comments)):
-        query = db.query(table, SubmittedAssignment.student_id).join(table.notebook)
-        for row, whose in query.join(SubmittedNotebook.assignment).filter(*wanted):
-            rows[whose][cells[row.cell_id]] = row
-    penalties = db.query(
-        SubmittedAssignment.student_id, SubmittedAssignment.late_submission_penalty
-    )
+    for comment, whose in query:
+        comments[whose][cells[comment.cell_id]] = comment.manual_comment
+    known, present = handins(gradebook, assignment), set(course.submitters(assignment))
 
-    table_of_standings = []
-    for whose, penalty in sorted(penalties.filter(*wanted)):
+    everyone = []
+    for submission in submissions.order_by(SubmittedAssignment.student_id):
+        whose, person = submission.student_id, submission.student
         result = load_result(course, assignment, whose)
-        items = _items(templates, result, grades[whose], comments[whose])
-        table_of_standings.append(Standing(whose, result, items, penalty))
-    return table_of_standings
+        withheld = _withheld(assignment, known.get(whose), whose in present)
+        penalties = (notebook.late_submission_penalty or 0 for notebook in submission.notebooks)
+        everyone.append(
+            Standing(
+                student=whose,
+                name=" ".join(filter(None, [person.first_name, person.last_name])) or result.name,
+                result=result,
+                items=_items(templates, result, records[whose], comments[whose], bool(withheld)),
+                late_penalty=0 if withheld else sum(penalties),
+                lateness=timedelta(seconds=round(submission.total_seconds_late)),
+                withheld=withheld,
+                is_flagged=any(notebook.flagged for notebook in submission.notebooks),
+            )
+        )
+    return everyone
 
 
-def _assign_late_penalties(
-    course: Course, gradebook: Gradebook, submissions: list[SubmittedAssignment]
-) -> None:
+def _withheld(assignment: str, handin: Handin | None, is_present: bool) -> str:
+    if not is_present:
+        return "The work is no longer in submitted/, or the student is excluded."
+    if handin and handin.scheme == "":
+        return f"The work or the assignment has changed. Run `latent grade {assignment}`."
+    if handin and handin.class_doubt:
+        return (
+            f"It may be another class's work: {handin.class_doubt}. "
+            f"If it is this class's, run `latent settle {assignment} admit`."
+        )
+    return ""
+
+
+def _assign_late_penalties(course: Course, submissions: list[SubmittedAssignment]) -> None:
     penalties = AssignLatePenalties(config=course.config)
     penalties.init_plugin()
     for submission in submissions:
@@ -130,14 +183,14 @@ def _assign_late_penalties(
                 assess = penalties.plugin_inst.late_submission_penalty
                 penalty = assess(submission.student_id, notebook.score, late)
             notebook.late_submission_penalty = penalty and min(max(penalty, 0), notebook.score)
-    gradebook.db.commit()
 
 
 def _items(
     templates: list[Template],
     result: Result,
-    grades: dict[str, Grade],
-    comments: dict[str, Comment],
+    records: dict[str, GradeRecord],
+    comments: dict[str, str],
+    is_withheld: bool,
 ) -> list[Item]:
     items = []
     for template in templates:
@@ -145,18 +198,19 @@ def _items(
         remarks: list[str] = []
         for slot in template.slots:
             key = f"{template.name}/{slot.grade_id}"
-            if key in comments and comments[key].manual_comment:
-                remarks.append(comments[key].manual_comment)
-            if grade := grades.get(key):
-                is_scored = grade.manual_score is not None or grade.auto_score is not None
+            if key in comments:
+                remarks.append(comments[key])
+            if record := records.get(key):
                 item = Item(
+                    key=key,
                     name=key if len(templates) > 1 else slot.grade_id,
                     slot=slot,
-                    score=grade.score if is_scored else None,
+                    score=None if is_withheld else record.score,
+                    extra_credit=record.grade.extra_credit or 0,
                     mark=result.marks.get(key),
                     comments=remarks,
-                    is_overridden=grade.manual_score is not None,
-                    is_outdated=key in result.changed and grade.needs_manual_grade,
+                    is_overridden=record.grade.manual_score is not None,
+                    held=record.held,
                 )
                 items.append(item)
                 remarks = []

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from autograder.course.files import write_atomically
 from autograder.course.folder import Course
-from autograder.records.gradebook import open_gradebook
+from autograder.intake.attachments import NBGRADER_FILES
+from autograder.records.gradebook import gradebook_to_change
 from autograder.reports.pages import feedback_page, overview_page
 from autograder.reports.standings import Standing, standings
 
@@ -24,13 +25,17 @@ def feedback_path(course: Course, assignment: str, student: str) -> Path:
 
 
 def write_reports(course: Course, assignment: str) -> list[Standing]:
-    with course.lock(), open_gradebook(course) as gradebook:
+    with gradebook_to_change(course) as gradebook:
         everyone = standings(course, gradebook, assignment)
         for standing in everyone:
             _write(
                 feedback_path(course, assignment, standing.student),
                 feedback_page(assignment, standing),
             )
+            for name in NBGRADER_FILES:
+                if (path := course.autograded(assignment, standing.student) / name).is_file():
+                    folder = course.feedback(assignment, standing.student)
+                    write_atomically(folder / name, path.read_bytes())
         _write(
             overview_path(course, assignment),
             overview_page(assignment, everyone, course.directory.feedback_directory),
@@ -53,7 +58,7 @@ def _table(everyone: list[Standing]) -> str:
     for standing in everyone:
         row = [
             *(standing.student, standing.status, standing.score, standing.max_score),
-            *(standing.late_penalty, standing.result.name),
+            *(standing.late_penalty, standing.name),
             *(item.score for item in standing.items),
             " ".join(" ".join(standing.reasons).split()),
         ]

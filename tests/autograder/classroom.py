@@ -4,6 +4,7 @@
 assert cells, and adds a written question worth 5.
 """
 
+import contextlib
 import copy
 import csv
 import functools
@@ -15,8 +16,10 @@ import tempfile
 from pathlib import Path
 
 import nbformat
+from click.testing import CliRunner
 from nbformat.v4 import new_code_cell
 
+from autograder.cli import main
 from autograder.course.folder import Course
 from autograder.judging.whole_class import grade_class
 from autograder.records.gradebook import open_gradebook
@@ -156,6 +159,20 @@ def mark(course, assignment, student, cell, score, comment=None):
         if comment:
             gradebook.find_comment(*where).manual_comment = comment
         gradebook.db.commit()
+
+
+def latent(folder, *arguments):
+    with contextlib.chdir(folder):
+        return CliRunner().invoke(main, arguments, catch_exceptions=False)
+
+
+@contextlib.contextmanager
+def editing(course, assignment):
+    """The source notebook's cells by id, which are saved afterwards."""
+    path = course.source(assignment) / f"{assignment}.ipynb"
+    notebook = nbformat.read(path, 4)
+    yield {cell.id: cell for cell in notebook.cells}
+    nbformat.write(notebook, path)
 
 
 def run(root, program, *arguments, check=True, **options):

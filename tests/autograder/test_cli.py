@@ -1,16 +1,13 @@
 """The commands, as an instructor types them."""
 
-import contextlib
 import subprocess
 import sys
 import zipfile
 
 import pytest
-from click.testing import CliRunner
 
-from autograder.cli import main
 from autograder.demo import PARTLY_WRONG, grade_demo_class
-from tests.autograder.classroom import Work, mark, new_course, run, table
+from tests.autograder.classroom import Work, latent, mark, new_course, run, table
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,plain (77)
@@ -19,11 +16,6 @@ Student,ID,SIS User ID,SIS Login ID,Section,plain (77)
 "Babbage, Charles",12,,cb,A,
 "Somerville, Mary",13,,ms,A,
 """
-
-
-def latent(folder, *arguments):
-    with contextlib.chdir(folder):
-        return CliRunner().invoke(main, arguments, catch_exceptions=False)
 
 
 def test_from_a_canvas_download_to_its_gradebook(tmp_path):

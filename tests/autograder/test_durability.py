@@ -47,7 +47,7 @@ def assert_whole(course, rows):
 def test_the_next_run_finishes_an_interrupted_one(course, blow):
     originals = {path: path.read_bytes() for path in course.submitted.rglob("*.ipynb")}
     process = start(course)
-    while not list(course.state.glob("results/light/*.json")):
+    while len(list(course.state.glob("results/light/*.json"))) < 2:  # The first is then recorded.
         assert process.poll() is None
         time.sleep(0.01)
     helpers = psutil.Process(process.pid).children(recursive=True)

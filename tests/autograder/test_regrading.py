@@ -88,7 +88,7 @@ def test_work_that_changes_after_marking_is_not_final(course):
     goes_on.add("Overflow.", "why", new_markdown_cell).hand_in("bob")
     for _ in range(2):
         row = grade(course, "plain", force=True)["ada"]
-        assert summary(row) == ("needs marking", "14", "15")
+        assert summary(row) == ("needs marking", "10", "15")
         assert "why changed after it was marked" in row["notes"]
     mark(course, "plain", "ada", "why", 5)
     rows = grade(course, "plain")

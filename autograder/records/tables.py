@@ -1,0 +1,88 @@
+"""Our own tables in nbgrader's gradebook.
+
+They lie in the same database so that one transaction changes a mark and what is known of it, and
+one backup restores both. nbgrader ignores them, and deletes its own rows without asking them.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from nbgrader.api import Gradebook
+from sqlalchemy import JSON, update
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+FORMAT = 1
+
+
+class Table(DeclarativeBase):
+    """The base of our tables."""
+
+
+class Format(Table):
+    """One row: the version of these tables."""
+
+    __tablename__ = "latent_format"
+    version: Mapped[int] = mapped_column(primary_key=True)
+
+
+class GradeBasis(Table):
+    """What one of nbgrader's grades stands for. Both columns hold the fields of a `Basis`."""
+
+    __tablename__ = "latent_basis"
+    grade_id: Mapped[str] = mapped_column(primary_key=True)
+    current: Mapped[dict[str, Any]] = mapped_column(JSON)
+    #: What a person's mark was given for, once that is no longer the current basis.
+    marked: Mapped[dict[str, Any] | None] = mapped_column(JSON)
+
+
+class Handin(Table):
+    """One student's submission: when it came, what was graded, and what was said of it."""
+
+    __tablename__ = "latent_handin"
+    assignment: Mapped[str] = mapped_column(primary_key=True)
+    student: Mapped[str] = mapped_column(primary_key=True)
+    #: When a download last held it, or it last changed in `submitted/`. A batch shares one time.
+    arrived: Mapped[datetime]
+    #: Whether that was an LMS's download, which lists a whole class.
+    is_from_lms: Mapped[bool] = mapped_column(default=False)
+    #: The fingerprint of its files.
+    files: Mapped[str | None]
+    #: That of the marking scheme that gave its automatic scores. It is None if we never graded
+    #: it, and empty if the files or the scheme have changed since.
+    scheme: Mapped[str | None]
+    #: Each question's score and the penalty, when changes were last listed.
+    listed: Mapped[dict[str, float | None] | None] = mapped_column(JSON)
+    #: The column and the row's id in the LMS's gradebook, and the score, at the last export.
+    exported_column: Mapped[str | None]
+    exported_row: Mapped[str | None]
+    exported_score: Mapped[float | None]
+    #: Why it may be another class's work.
+    class_doubt: Mapped[str] = mapped_column(default="")
+
+
+class Change(Table):
+    """A change to a person's mark: who made it, when, and the mark before and after."""
+
+    __tablename__ = "latent_change"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    grade_id: Mapped[str] = mapped_column(index=True)
+    marker: Mapped[str]
+    time: Mapped[datetime]
+    reason: Mapped[str]
+    before: Mapped[dict[str, Any]] = mapped_column(JSON)
+    after: Mapped[dict[str, Any]] = mapped_column(JSON)
+
+
+@contextmanager
+def transaction(gradebook: Gradebook) -> Iterator[None]:
+    """Read and then write, with no marker's change in between. It is kept whole or not at all."""
+    gradebook.db.commit()  # Which also forgets all that was read before.
+    try:
+        gradebook.db.execute(update(Format).values(version=FORMAT))  # Takes the writers' lock.
+        yield
+        gradebook.db.commit()
+    except BaseException:
+        gradebook.db.rollback()
+        raise
