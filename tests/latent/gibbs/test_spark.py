@@ -1,6 +1,10 @@
-"""The Spark job against one machine, on two executor processes that talk over loopback."""
+"""The Spark job against one machine, on two executor processes that talk over loopback.
+
+The address `viewfs://cluster/store` stands for HDFS or S3: only Hadoop knows which folder it means.
+"""
 
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -13,7 +17,9 @@ from scipy import sparse
 from latent.datasets.newsgroups import read_posts
 from latent.gibbs import MultinomialMixture, agreement
 from latent.gibbs.spark import SparkMultinomialMixture, count_texts, distribute_posts
-from latent.text import WordCounter
+from latent.gibbs.spark.__main__ import run
+from latent.gibbs.spark.storage import HadoopCheckpoint
+from latent.text import A_TO_Z, WordCounter
 
 pytestmark = pytest.mark.spark
 
@@ -28,10 +34,12 @@ SETTINGS = {
     "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
 }
 MODEL = {"n_components": 3, "alpha": 0.7, "beta": 0.5, "random_state": 4}
+STORE = "viewfs://cluster/store"
+JOB = {"partitions": 2, "words": 20, "min_length": 3, "keep_stop_words": False, **MODEL}
 
 
 @pytest.fixture(scope="module")
-def spark_home(tmp_path_factory):
+def spark_home(tmp_path_factory, read_only_python):
     """A Spark home of links, because the cluster's workers write their logs into it."""
     installed = Path(pytest.importorskip("pyspark").__file__).parent
     home = tmp_path_factory.mktemp("spark")
@@ -42,7 +50,9 @@ def spark_home(tmp_path_factory):
         "SPARK_LOCAL_IP": "127.0.0.1",
         "SPARK_SCALA_VERSION": "2.13",
         "SPARK_SUBMIT_OPTS": SETTINGS["spark.executor.extraJavaOptions"],
-        "PYSPARK_PYTHON": sys.executable,
+        "PYSPARK_PYTHON": str(read_only_python or sys.executable),
+        "SPARK_LOCAL_DIRS": str(home / "scratch"),
+        "PYSPARK_DRIVER_PYTHON": sys.executable,
     }
     with pytest.MonkeyPatch.context() as patch:
         for name, value in environment.items():
@@ -51,10 +61,22 @@ def spark_home(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def context(spark_home):
+def store(tmp_path_factory):
+    """The folder behind `STORE`."""
+    return tmp_path_factory.mktemp("store")
+
+
+@pytest.fixture(scope="module")
+def settings(store):
+    link = {"spark.hadoop.fs.viewfs.mounttable.cluster.link./store": store.as_uri()}
+    return SETTINGS | link
+
+
+@pytest.fixture(scope="module")
+def context(spark_home, settings):
     from pyspark import SparkConf, SparkContext
 
-    with SparkContext(CLUSTER, "test", conf=SparkConf().setAll(SETTINGS.items())) as context:
+    with SparkContext(CLUSTER, "test", conf=SparkConf().setAll(settings.items())) as context:
         yield context
 
 
@@ -68,7 +90,7 @@ def lines(tmp_path_factory):
     with path.open("w", encoding="utf-8-sig", newline="\r\n") as file:
         for number in rng.permutation(60):
             text = " ".join(rng.choice(words, number % 10, p=bags[number % 3]))
-            print(f'<doc id="all/group{number % 3}/{number}">{text} é</doc>\n', file=file)
+            print(f'<doc id="all/group{number % 3}/{number}">{text} née</doc>\n', file=file)
     return path
 
 
@@ -100,6 +122,20 @@ def test_tasks_run_in_two_executor_processes(context):
 
     together = context.parallelize(range(2), 2).barrier().mapPartitions(executor)
     assert len(set(together.collect()) - {context._gateway.proc.pid}) == 2
+
+
+def test_executors_fit_with_a_read_only_package_and_home(context, read_only_python):
+    if not read_only_python:
+        pytest.skip("needs Landlock")
+
+    def fit(_):
+        import latent
+        from latent.kernels.document_classes import redraw_classes
+
+        model = latent.MultinomialMixture(2, n_iter=1, random_state=0).fit([[90, 0], [0, 90]])
+        return sorted(model.labels_), redraw_classes.stats.cache_path
+
+    assert context.parallelize([0], 1).map(fit).collect() == [([0, 1], None)]
 
 
 def test_an_archive_and_a_file_of_lines_give_the_posts_of_one_machine(context, lines, tmp_path):
@@ -162,32 +198,79 @@ def test_bad_settings_are_named(blocks, bad):
         SparkMultinomialMixture(**bad).fit(blocks)
 
 
-def submit(spark_home, master, *arguments):
+def test_a_checkpoint_at_an_address_resumes_even_from_a_crash_between_renames(blocks, local, store):
+    model = SparkMultinomialMixture(**MODEL, n_iter=1, checkpoint=f"{STORE}/crash/chain.npz")
+    model.fit(blocks).set_params(n_iter=2).fit(blocks)
+    assert [path.name for path in store.glob("crash/[!.]*")] == ["chain.npz"]
+    (store / "crash/chain.npz").rename(store / "crash/chain.npz.previous")
+    with pytest.raises(ValueError, match="already holds 2 iterations"):
+        model.set_params(n_iter=1).fit(blocks)
+    assert_same_chain(model.set_params(n_iter=3).fit(blocks), local[2])
+    assert [path.name for path in store.glob("crash/[!.]*")] == ["chain.npz"]
+    assert not Path("viewfs:").exists()
+
+
+@pytest.mark.parametrize("address", ["nosuch://store/a", "viewfs://cluster/a", f"{STORE}/file/a"])
+def test_a_place_that_cannot_be_written_is_refused_before_any_work(context, store, address):
+    (store / "file").touch()
+    with pytest.raises(OSError, match=address):
+        run(context, "posts that are never read", labels=address, **JOB)
+    with pytest.raises(OSError, match=address):
+        HadoopCheckpoint(context, address, "data", {})
+
+
+def test_labels_that_exist_are_refused_before_any_work(context, store):
+    (store / "old labels").mkdir()
+    with pytest.raises(OSError, match="exists"):
+        run(context, "posts that are never read", labels=f"{STORE}/old labels", **JOB)
+    assert (store / "old labels").exists()
+
+
+def test_the_job_opens_and_extends_a_checkpoint_of_version_1(context, store):
+    # Release 0.2.0 saved these after two sweeps. Its words were runs of a-z, and split "naïve".
+    released = Path(__file__).parents[1] / "checkpoints_1"
+    shutil.copy(released / "SparkMultinomialMixture.npz", store / "old.npz")
+    posts = released / "spark_posts.txt"
+    run(context, posts, labels=f"{STORE}/same", n_iter=2, checkpoint=f"{STORE}/old.npz", **JOB)
+    assert read_labels(store / "same") == (released / "spark_labels.txt").read_text()
+
+    run(context, posts, labels=None, n_iter=3, checkpoint=store / "old.npz", **JOB)
+    counter = WordCounter(20, min_length=3, stop_words="english", token_pattern=A_TO_Z)
+    counts = counter.fit_transform(read_posts(posts)["text"])
+    unbroken = MultinomialMixture(**MODEL, n_iter=3, init="random").fit(counts)
+    np.testing.assert_allclose(np.load(store / "old.npz")["log_joint"], unbroken.log_joint_)
+
+
+def read_labels(folder):
+    return "".join(part.read_text() for part in sorted(folder.glob("part-*")))
+
+
+def submit(spark_home, settings, master, *arguments):
     job = Path(sys.modules["latent.gibbs.spark"].__file__).with_name("__main__.py")
-    settings = [part for item in SETTINGS.items() for part in ("--conf", "=".join(item))]
-    command = [spark_home / "bin/spark-submit", "--master", master, *settings, job, *arguments]
+    options = [part for item in settings.items() for part in ("--conf", "=".join(item))]
+    command = [spark_home / "bin/spark-submit", "--master", master, *options, job, *arguments]
     return subprocess.run(
         list(map(os.fspath, command)), capture_output=True, text=True, timeout=600
     )
 
 
-def test_spark_submit_reports_the_chain_of_one_machine(spark_home, lines, local, tmp_path):
+def test_spark_submit_reports_the_chain_of_one_machine(spark_home, settings, lines, local, store):
     options = "--components 3 --alpha 0.7 --beta 0.5 --seed 4 --words 20 --sweeps 2 --partitions 2"
-    outputs = "--labels", tmp_path / "labels", "--checkpoint", tmp_path / "chain.npz"
-    done = submit(spark_home, CLUSTER, lines, *options.split(), *outputs)
+    outputs = "--labels", f"{STORE}/labels", "--checkpoint", f"{STORE}/chain.npz"
+    done = submit(spark_home, settings, CLUSTER, lines, *options.split(), *outputs)
     assert done.returncode == 0, done.stdout + done.stderr
 
     posts, _, counts = local
     expected = MultinomialMixture(**MODEL, n_iter=2, init="random").fit(counts)
-    saved = "".join(part.read_text() for part in sorted(tmp_path.glob("labels/part-*")))
+    saved = read_labels(store / "labels")
     assert saved == "".join(map("{}\t{}\n".format, posts["id"], expected.labels_))
     assert f"NMI: {agreement(expected.labels_, posts['category'])['NMI']:.3f}" in done.stdout
-    np.testing.assert_array_equal(np.load(outputs[3])["log_joint"], expected.log_joint_)
+    np.testing.assert_array_equal(np.load(store / "chain.npz")["log_joint"], expected.log_joint_)
 
 
 def test_a_fault_that_an_executor_finds_ends_the_job_with_its_cause(spark_home, tmp_path):
     (tmp_path / "twice.txt").write_text('<doc id="a/1">text</doc>\n' * 2)
-    done = submit(spark_home, "local[1]", tmp_path / "twice.txt")
+    done = submit(spark_home, SETTINGS, "local[1]", tmp_path / "twice.txt")
     assert done.returncode == 1
     assert (
         "\nError: The post a/1 occurs twice. Remove one copy." in f"\n{done.stdout}\n{done.stderr}"
