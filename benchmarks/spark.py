@@ -3,9 +3,6 @@
 import os
 import sys
 from functools import cache, partial
-from operator import attrgetter
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.comparison import Comparison, Side
@@ -17,7 +14,6 @@ def comparisons() -> list[Comparison]:
     return [
         Comparison("Spark: a sweep, 19,997 posts", partial(_sweeps, 1)),
         Comparison("Spark: a sweep, 199,970 posts", partial(_sweeps, 10)),
-        Comparison("Spark: from a file to counts, 199,970 posts", partial(_counting, 10)),
     ]
 
 
@@ -57,32 +53,3 @@ def _sweeps(copies: int) -> tuple[Side, Side]:
         side("Spark", lambda: SparkMultinomialMixture(**settings).fit(blocks)),
         side("one process", lambda: MultinomialMixture(**settings).fit(counts)),
     )
-
-
-def _counting(copies: int) -> tuple[Side, Side]:
-    from latent.datasets.newsgroups import load_newsgroups, read_posts
-    from latent.gibbs.spark import count_texts, distribute_posts
-
-    context, scratch = _context(), TemporaryDirectory()
-
-    def path() -> Path:
-        return Path(scratch.name, "posts.txt")  # The sides keep the folder alive through this.
-
-    with path().open("w", encoding="utf-8") as file:
-        for name, _, text in load_newsgroups().to_numpy():
-            line = " ".join(text.split())
-            file.writelines(f'<doc id="{name}-{copy}">{line}</doc>\n' for copy in range(copies))
-
-    def on_spark() -> int:
-        posts = distribute_posts(context, path().as_uri(), 4)
-        blocks = count_texts(posts.map(attrgetter("text")), _counter())
-        entries = blocks.map(lambda block: block.counts.nnz).sum()
-        posts.unpersist()
-        blocks.unpersist()
-        return entries
-
-    def in_one_process() -> int:
-        return _counter().fit_transform(read_posts(path())["text"]).nnz
-
-    side = partial(Side, quality="{:,} non-zeros".format, threads=2)
-    return side("Spark", on_spark), side("one process", in_one_process)

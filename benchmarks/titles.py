@@ -19,7 +19,7 @@ def preparations(n_titles: int) -> Sides:
     from latent.datasets.titles import load_titles
     from latent.text import preparation
 
-    titles = (load_titles()["title"].tolist() * 10)[:n_titles]
+    titles = load_titles()["title"].tolist()[:n_titles]
     min_df = (preparation.count_stems(preparation.prepare(titles))[0] > 0).sum(axis=0).min()
     stem = Stemmer("english").stemWord
     find_tokens = re.compile(r"[^\W_]+").findall
@@ -66,7 +66,7 @@ def comparisons() -> list[Comparison]:
     return [
         *(
             Comparison(f"Prepare and count {n:,} titles", partial(preparations, n), 1)
-            for n in (1000, 92_147, 921_470)
+            for n in (1000, 92_147)
         ),
         Comparison("Read 92,147 titles, plain", partial(readers, "titles.txt"), 1),
         Comparison("Read 92,147 titles, CSV", partial(readers, "titles.csv"), 1),
