@@ -15,7 +15,7 @@ from autograder.topics.model_answers import model_answer, with_model_answers
 from latent.ebpmf.poisson_steps import em_update
 
 COURSE = Course(Path(__file__).parents[2])
-TOPICS = ["gmm", "gibbs", "lda_pca", "ebpmf", "alignment"]
+TOPICS = COURSE.assignments()
 #: The questions that ask for no step, and what they ask for.
 NO_STEP = {
     ("gmm", "fit_gmm"): "calls to the student's own five functions",
@@ -34,7 +34,7 @@ def source(topic):
     return path, nbformat.read(path, as_version=4).cells
 
 
-@pytest.mark.parametrize("topic", COURSE.assignments())
+@pytest.mark.parametrize("topic", TOPICS)
 def test_model_answers_are_the_references_steps(topic):
     path, cells = source(topic)
     assert with_model_answers(path).cells == cells

@@ -8,7 +8,7 @@ from scipy.special import logsumexp, rel_entr
 
 from autograder.questions import Function
 from latent.alignment import steps, transport_plan
-from latent.alignment.paths import neighbour_paths
+from latent.alignment.paths import inherit_paths, neighbour_paths
 from latent.alignment.transport import sinkhorn, unbalanced_plan
 from latent.arrays import Array
 
@@ -106,15 +106,13 @@ TRANSPORT_WEIGHTS: dict[str, Function] = {
 }
 
 
-def _paths_by(closeness: Function, inherit: bool = True) -> Function:
-    def paths(weights: list[Array]) -> list[Array]:
-        found = [np.arange(weights[-1].shape[1])]
-        for table in reversed(weights):
-            closest = closeness(table).argmax(axis=1)
-            found.insert(0, found[0][closest] if inherit else closest)
-        return found
+def _paths_by(closeness: Function) -> Function:
+    return lambda weights: inherit_paths([closeness(table) for table in weights])
 
-    return paths
+
+def _closest_topics(weights: list[Array]) -> list[Array]:
+    closest = [steps.closeness(table).argmax(axis=1) for table in weights]
+    return [*closest, np.arange(weights[-1].shape[1])]
 
 
 FIND_PATHS: dict[str, Function] = {
@@ -124,8 +122,8 @@ FIND_PATHS: dict[str, Function] = {
     "You follow the largest backward weight. Use the mean of forward and backward.": _paths_by(
         steps.backward_weights
     ),
-    "You return the index of the closest topic. A topic inherits that topic's path.": _paths_by(
-        lambda table: steps.forward_weights(table) + steps.backward_weights(table), inherit=False
+    "You return the index of the closest topic. A topic inherits that topic's path.": (
+        _closest_topics
     ),
     "Your list runs from the last model to the first.": lambda w: neighbour_paths(w)[::-1],
 }

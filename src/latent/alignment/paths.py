@@ -1,26 +1,16 @@
 """Order the topics of a sequence of models, join them into paths, and score them."""
 
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from latent.alignment.steps import backward_weights, forward_weights, refinement
+from latent.alignment.steps import backward_weights, closeness, forward_weights, refinement
 from latent.arrays import Array
 
 #: The path of a topic that has no mass.
 NO_PATH = -1
-
-
-class Link(NamedTuple):
-    """The weights (K, L) between an earlier and a later model, and their two normalisations."""
-
-    weights: Array
-    forward: Array
-    backward: Array
-
-
-#: The link from model m to model n, for every m < n.
-Links: TypeAlias = dict[tuple[int, int], Link]
+#: The weights (K, L) from model m to model n, for every m < n.
+Links: TypeAlias = dict[tuple[int, int], Array]
 
 
 def order_topics(links: Links, sizes: list[int]) -> list[Array]:
@@ -31,10 +21,10 @@ def order_topics(links: Links, sizes: list[int]) -> list[Array]:
     orders = [np.arange(size) for size in sizes]
     for m in range(1, len(sizes)):
         positions = orders[m - 1].argsort()
-        orders[m] = (positions @ links[m - 1, m].backward).argsort(kind="stable")
+        orders[m] = (positions @ backward_weights(links[m - 1, m])).argsort(kind="stable")
     for m in range(len(sizes) - 2, 0, -1):
         positions = orders[m + 1].argsort()
-        means = links[m, m + 1].forward @ positions
+        means = forward_weights(links[m, m + 1]) @ positions
         orders[m] = orders[m][means[orders[m]].argsort(kind="stable")]
     return orders
 
@@ -44,23 +34,20 @@ def find_paths(links: Links, masses: list[Array]) -> list[Array]:
 
     The last model's topics each start a path. Ties go to the nearest model and lowest position.
     """
-    closeness = [
-        np.hstack([links[m, n].forward + links[m, n].backward for n in range(m + 1, len(masses))])
-        for m in range(len(masses) - 1)
-    ]
-    found = inherit_paths(closeness)
+    later = ([links[m, n] for n in range(m + 1, len(masses))] for m in range(len(masses) - 1))
+    found = inherit_paths([np.hstack([closeness(table) for table in tables]) for tables in later])
     return [np.where(mass > 0, path, NO_PATH) for mass, path in zip(masses, found, strict=True)]
 
 
 def neighbour_paths(weights: list[Array]) -> list[Array]:
     """Return each topic's path from the `weights` (K, L) between neighbouring models alone."""
-    return inherit_paths([forward_weights(table) + backward_weights(table) for table in weights])
+    return inherit_paths([closeness(table) for table in weights])
 
 
-def inherit_paths(closeness: list[Array]) -> list[Array]:
-    """Give each topic its closest one's path. Table m's columns are the topics after model m."""
-    paths = [np.arange(closeness[-1].shape[1])]
-    for table in reversed(closeness):
+def inherit_paths(tables: list[Array]) -> list[Array]:
+    """Give each topic its closest one's path. Table m has model m's closeness to later topics."""
+    paths = [np.arange(tables[-1].shape[1])]
+    for table in reversed(tables):
         paths.insert(0, np.concatenate(paths)[table.argmax(axis=1)])
     return paths
 
@@ -71,7 +58,7 @@ def coherence(links: Links, paths: list[Array]) -> list[Array]:
     n_models = [np.zeros(len(path)) for path in paths]
     for (m, n), link in links.items():
         same_path = paths[m][:, None] == paths[n]
-        overlap = np.minimum(link.forward, link.backward) * same_path
+        overlap = np.minimum(forward_weights(link), backward_weights(link)) * same_path
         for model, others in ((m, 1), (n, 0)):
             totals[model] += overlap.sum(axis=others)
             n_models[model] += same_path.any(axis=others)
@@ -80,8 +67,8 @@ def coherence(links: Links, paths: list[Array]) -> list[Array]:
 
 def mean_refinement(links: Links, sizes: list[int]) -> list[Array]:
     """Return each topic's refinement, averaged over the later models. The last model has NaN."""
-    scores = []
-    for m in range(len(sizes) - 1):
-        later = [links[m, n] for n in range(m + 1, len(sizes))]
-        scores.append(np.mean([refinement(to.forward, to.backward) for to in later], axis=0))
+    scores = [
+        np.mean([refinement(links[m, n]) for n in range(m + 1, len(sizes))], axis=0)
+        for m in range(len(sizes) - 1)
+    ]
     return [*scores, np.full(sizes[-1], np.nan)]

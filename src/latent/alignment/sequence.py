@@ -13,7 +13,7 @@ import pandas as pd
 from latent.alignment import paths
 from latent.alignment.inputs import as_models, shares_and_topics
 from latent.alignment.steps import backward_weights, forward_weights
-from latent.alignment.transport import solve_transport
+from latent.alignment.transport import transport_plan
 from latent.alignment.weights import divergences
 from latent.arrays import Array
 from latent.blocks import map_blocks
@@ -102,21 +102,16 @@ def align_topics(
     gammas, betas = zip(*(shares_and_topics(model, X) for model in given), strict=True)
     shares, masses, topics = as_models(gammas, betas)
 
-    def link(pair: tuple[int, int]) -> paths.Link:
+    def link(pair: tuple[int, int]) -> Array:
         m, n = pair
         if method == "product":
-            weights = shares[m].T @ shares[n]
-        else:
-            weights = solve_transport(divergences(topics[m], topics[n]), masses[m], masses[n], reg)
-        return paths.Link(weights, forward_weights(weights), backward_weights(weights))
+            return shares[m].T @ shares[n]
+        return transport_plan(divergences(topics[m], topics[n]), masses[m], masses[n], reg)
 
     pairs = list(combinations(range(len(given)), 2))
     links = dict(zip(pairs, map_blocks(link, pairs), strict=True))
     orders = paths.order_topics(links, [len(mass) for mass in masses])
-    links = {
-        (m, n): paths.Link(*(matrix[orders[m]][:, orders[n]] for matrix in links[m, n]))
-        for m, n in pairs
-    }
+    links = {(m, n): links[m, n][orders[m]][:, orders[n]] for m, n in pairs}
     masses = [mass[order] for mass, order in zip(masses, orders, strict=True)]
     return Alignment(
         _weight_table(links, n_documents=len(shares[0])),
@@ -126,23 +121,15 @@ def align_topics(
 
 
 def _weight_table(links: paths.Links, n_documents: int) -> pd.DataFrame:
-    m, m_next = np.repeat(list(links), [link.weights.size for link in links.values()], axis=0).T
-    k, k_next = np.hstack(
-        [np.indices(link.weights.shape).reshape(2, -1) for link in links.values()]
-    )
-    mass, forward, backward = np.hstack([np.reshape(link, (3, -1)) for link in links.values()])
-    return pd.DataFrame(
-        {
-            "m": m,
-            "m_next": m_next,
-            "k": k,
-            "k_next": k_next,
-            "weight": mass / n_documents,
-            "document_mass": mass,
-            "fw_weight": forward,
-            "bw_weight": backward,
-        }
-    )
+    def columns(m: int, n: int, mass: Array) -> tuple[Any, ...]:
+        k, k_next = np.indices(mass.shape)
+        places = np.full_like(k, m), np.full_like(k, n), k, k_next
+        return *places, mass / n_documents, mass, forward_weights(mass), backward_weights(mass)
+
+    names = "m", "m_next", "k", "k_next", "weight", "document_mass", "fw_weight", "bw_weight"
+    parts = zip(*(columns(m, n, mass) for (m, n), mass in links.items()), strict=True)
+    joined = (np.concatenate(part, axis=None) for part in parts)
+    return pd.DataFrame(dict(zip(names, joined, strict=True)))
 
 
 def _topic_table(

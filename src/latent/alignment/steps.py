@@ -73,6 +73,11 @@ def backward_weights(weights: Array) -> Array:
     return forward_weights(weights.T).T
 
 
-def refinement(forward: Array, backward: Array) -> Array:
+def closeness(weights: Array) -> Array:
+    """Return the sum (K, L) of the forward and backward weights, whose largest a path follows."""
+    return forward_weights(weights) + backward_weights(weights)
+
+
+def refinement(weights: Array) -> Array:
     """Return K sum_l forward_kl backward_kl (K,), which is K for a topic that only splits."""
-    return len(forward) * np.vecdot(forward, backward)
+    return len(weights) * np.vecdot(forward_weights(weights), backward_weights(weights))

@@ -57,13 +57,6 @@ def transport_plan(
             f"The rows' masses add up to {rows.sum():.8g} and the columns' to "
             f"{columns.sum():.8g}. Transport keeps the total: scale one side to match the other."
         )
-    return solve_transport(cost, rows, columns, reg, tol, max_iter)
-
-
-def solve_transport(
-    cost: Array, rows: Array, columns: Array, reg: float, tol: float = 1e-10, max_iter: int = 1000
-) -> Array:
-    """Return `transport_plan` for a cost and masses that are known to be valid."""
     if not (isinstance(reg, Real) and 0 < reg < math.inf):
         raise ValueError(f"reg must be a positive number, such as 0.1, not {reg!r}.")
     columns = columns * (rows.sum() / columns.sum())  # The totals may differ by rounding.

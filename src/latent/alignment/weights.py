@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from latent.alignment import steps
 from latent.alignment.inputs import as_models, as_shares, as_topics
-from latent.alignment.transport import solve_transport
+from latent.alignment.transport import transport_plan
 from latent.arrays import Array
 from latent.blocks import map_blocks, row_blocks
 
@@ -18,10 +18,7 @@ BLOCK_ENTRIES = 120_000
 def product_weights(gammas: Sequence[ArrayLike]) -> Array:
     """Return the mass (K, L) that the documents give to each pair of topics.
 
-    Parameters
-    ----------
-    gammas : two arrays, (N, K) and (N, L)
-        The topic shares of the same documents under two models. Each row adds up to 1.
+    `gammas` holds two models' shares of the same documents, (N, K) and (N, L). Rows add up to 1.
     """
     _check_two(gammas=gammas)
     (first, second), _ = as_shares(gammas)
@@ -51,16 +48,13 @@ def transport_weights(
     """
     _check_two(gammas=gammas, betas=betas)
     _, (row_masses, column_masses), topics = as_models(gammas, betas)
-    return solve_transport(divergences(*topics), row_masses, column_masses, reg)
+    return transport_plan(divergences(*topics), row_masses, column_masses, reg)
 
 
 def topic_costs(betas: Sequence[ArrayLike]) -> Array:
     """Return the Jensen-Shannon divergences (K, L), in bits, between two models' topics.
 
-    Parameters
-    ----------
-    betas : two arrays, (K, V) and (L, V)
-        The models' word probabilities. Each row adds up to 1.
+    `betas` holds the models' word probabilities, (K, V) and (L, V). Each row adds up to 1.
     """
     _check_two(betas=betas)
     return divergences(*as_topics(betas))

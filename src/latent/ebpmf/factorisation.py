@@ -45,6 +45,4 @@ class Factorisation(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountEsti
         """The number of topics that were fitted."""
         return len(self.components_)
 
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.components_)
+    _n_features_out = n_components_
