@@ -72,7 +72,7 @@ def _is_in_place(writing: Writing, placed: set[Cell]) -> bool:
 def _work(scored: Scored, written: list[Writing]) -> Iterator[Json]:
     """The rebuilt cells. A question's model answer follows all that the student wrote for it."""
     rebuilt = scored.rebuilt
-    questions = _questions(rebuilt.template)
+    questions = questions_by_slot(rebuilt.template)
     placed = {cell for cell, slot in rebuilt.cells if slot is None}
     own = {w.origin: w for w in written if _is_in_place(w, placed)}
     boxes = _moved_boxes(written, own)
@@ -96,11 +96,13 @@ def _work(scored: Scored, written: list[Writing]) -> Iterator[Json]:
             node["outputs"] = _outcome(scored.marks[slot.grade_id], slot)
         elif index in scored.runs and node["cell_type"] == "code":
             node["outputs"] = _outputs(cell, scored.runs[index])
+        if cell.saved_pictures:
+            node["metadata"]["latent"]["saved_pictures"] = cell.saved_pictures
         yield node
     yield from _for_the_marker(scored, above)
 
 
-def _questions(template: Template) -> dict[Slot, Slot]:
+def questions_by_slot(template: Template) -> dict[Slot, Slot]:
     """The cell with the points for each such cell, each answer, and the prose right above one."""
     questions: dict[Slot, Slot] = {}
     question, is_above_answer = None, False
