@@ -47,6 +47,7 @@ CASES = [
     Case("full", 10_000, 8, 100, n_iter=10),
     Case("full", 10_000, 64, 10, n_iter=10),
     Case("full", 10_000, 64, 10, n_iter=10, separation=0),
+    Case("full", 5_000, 256, 4, n_iter=5, separation=0),
     Case("tied", 50_000, 16, 10),
     Case("spherical", 100_000, 16, 10),
 ]
@@ -162,5 +163,5 @@ def comparisons() -> list[Comparison]:
             for case in USUAL
         ),
         Comparison(f"GMM second core: {large}", partial(second_core, large)),
-        Comparison("Read 200,000 points", partial(reading, 200_000)),
+        Comparison("Read 200,000 points", partial(reading, 200_000), 1),
     ]

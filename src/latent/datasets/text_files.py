@@ -1,8 +1,9 @@
-"""Open a text file, gzipped or not, and say what is wrong when it cannot be read."""
+"""Open a text file, gzipped or not, and find how the lines of a table divide into cells."""
 
+import csv
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -32,3 +33,28 @@ def read_lines(path: str | Path) -> Iterator[str]:
     """Yield the lines of the UTF-8 file that `open_text` opens."""
     with open_text(path) as file:
         yield from file
+
+
+def split_cells(line: str, separator: str) -> list[str]:
+    """Return the cells of one line, without quotes. The separator " " is any run of spaces."""
+    spaced = " ".join(line.split()) if separator == " " else line
+    try:
+        cells = next(csv.reader([spaced], delimiter=separator, skipinitialspace=True))
+    except csv.Error:  # A cell of over 100 kB: this is not the separator.
+        return [line]
+    return [cell.strip() for cell in cells]
+
+
+def recognised_rows(
+    lines: Iterable[str], separators: str, recognise: Callable[[list[str]], bool]
+) -> Iterator[tuple[int, str, list[str]]]:
+    """Yield the index, separator and cells of each line that a separator makes recognisable.
+
+    Knowing what a row must hold is what `csv.Sniffer` lacks: titles above a table, ragged rows and
+    decimal commas mislead it.
+    """
+    for index, line in enumerate(lines):
+        for separator in separators:
+            if recognise(cells := split_cells(line, separator)):
+                yield index, separator, cells
+                break

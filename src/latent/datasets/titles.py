@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latent.datasets.text_files import open_text, read_lines
+from latent.datasets.text_files import open_text, read_lines, recognised_rows
 
 BUNDLED_TITLES = Path(__file__).with_name("dblp_titles.tsv.gz")
 
@@ -48,8 +48,11 @@ def read_titles(path: str | Path) -> pd.DataFrame:
     if any(line.startswith("#*") for line in top):
         raise ValueError(f"{path} holds AMiner records, with titles after '#*': use read_aminer.")
     named_as_table = str(path).lower().removesuffix(".gz").endswith((".csv", ".tsv"))
-    if header := _find_header(top, "\t,;" if named_as_table else "\t"):
-        return _tidy(path, _read_table(path, *header))
+    separators, lowered = "\t,;" if named_as_table else "\t", map(str.lower, top)
+    for index, separator, names in recognised_rows(lowered, separators, lambda row: "title" in row):
+        # Further down a plain list, a line that reads "Title" is only a title.
+        if named_as_table or len(names) > 1 or not "".join(top[:index]).strip():
+            return _tidy(path, _read_table(path, index, separator, names))
     titles = list(filter(None, map(str.strip, read_lines(path))))
     if named_as_table or "\t" in "".join(titles):
         raise ValueError(
@@ -82,18 +85,6 @@ def read_aminer(path: str | Path) -> pd.DataFrame:
     if not columns["title"]:
         raise ValueError(f"{path} has no line that starts with '#*'. For titles, use read_titles.")
     return _tidy(path, pd.DataFrame(columns))
-
-
-def _find_header(lines: list[str], separators: str) -> tuple[int, str, list[str]] | None:
-    """Return the index, separator and names of the first line that has a cell `title`."""
-    for index, line in enumerate(lines[:_HEADER_WITHIN]):
-        for separator in separators:
-            names = [cell.strip(' \t\n"').lower() for cell in line.split(separator)]
-            # Further down a plain list, a line that reads "Title" is only a title.
-            is_plain = separators == "\t" and len(names) == 1 and "".join(lines[:index]).strip()
-            if "title" in names and not is_plain:
-                return index, separator, names
-    return None
 
 
 def _read_table(path: str | Path, header: int, separator: str, names: list[str]) -> pd.DataFrame:

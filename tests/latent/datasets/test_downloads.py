@@ -18,7 +18,9 @@ def publisher(tmp_path, monkeypatch):
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             state.requests += 1
-            if state.status:  # Otherwise the connection closes with no answer.
+            if self.path == "/moved":
+                self.send_error(404)
+            elif state.status:  # Otherwise the connection closes with no answer.
                 self.send_response(state.status)
                 self.send_header("Content-Length", str(len(CONTENT)))
                 self.end_headers()
@@ -26,7 +28,7 @@ def publisher(tmp_path, monkeypatch):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         state.address = f"http://127.0.0.1:{server.server_port}/{NAME}"
-        source = (state.address, hashlib.sha256(CONTENT).hexdigest())
+        source = (hashlib.sha256(CONTENT).hexdigest(), state.address)
         monkeypatch.setattr(downloads, "SOURCES", {NAME: source})
         monkeypatch.setattr(downloads, "_cache", lambda: state.cache)
         monkeypatch.delenv("LATENT_DATA", raising=False)
@@ -72,3 +74,21 @@ def test_a_failure_says_where_to_get_the_file_and_where_to_put_it(publisher, sta
         downloads.fetch(NAME)
     assert f"Get it from {publisher.address} and put it in {publisher.cache}" in str(failure.value)
     assert not list(publisher.cache.glob("*"))
+
+
+def test_the_next_address_is_tried_after_a_failure(publisher):
+    sha256, address = downloads.SOURCES[NAME]
+    downloads.SOURCES[NAME] = (sha256, address.replace(NAME, "moved"), address, address)
+    assert downloads.fetch(NAME).read_bytes() == CONTENT
+    assert publisher.requests == 2
+
+
+def test_an_unchanged_copy_is_hashed_once(publisher, monkeypatch):
+    path = downloads.fetch(NAME)
+    assert downloads.find(NAME) == path
+    monkeypatch.delattr(downloads.pooch, "file_hash")
+    assert downloads.find(NAME) == path
+
+
+def test_every_corpus_is_first_sought_over_https():
+    assert all(source[1].startswith("https://") for source in downloads.SOURCES.values())

@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -56,7 +58,7 @@ def test_labels_may_be_names(read):
 def test_saved_points_come_back_exactly(tmp_path_factory, X, separator):
     path = tmp_path_factory.getbasetemp() / "saved.txt"
     np.savetxt(path, np.column_stack([X, np.arange(len(X))]), delimiter=separator)
-    features, labels = read_points(path)
+    features, labels = read_points(path, labelled=True)
     assert_array_equal(features, X)
     assert_array_equal(labels, np.arange(len(X)))
 
@@ -77,6 +79,9 @@ def test_saved_points_come_back_exactly(tmp_path_factory, X, separator):
         ("1,2,1\n3,4,5,1\n5,6,1\n", "line 2: found 4 values"),
         ("1,5;2;1\n3.5;4;1\n", "mixes decimal points and commas"),
         ("1.5,2.5\n3.5,4.5\n", "looks like a feature"),
+        ("1 2\n3 4\n", "could be labels or a feature"),
+        ("x;y\n1;0\n3;1\n5;1\n", "could be labels or a feature"),
+        ("1.0,2.0,3.0\n4.0,5.0,6.0\n7.0,8.0,9.0\n", "could be labels or a feature"),
         ("label,x,y\n1,2,3\n", "'label' must come last"),
         ("0,1,2\n0.5,0.7,1\n", "line 1: this could be a point or the numbers of the columns"),
         ("1,250\t3\t1\n2,500\t4\t1\n", "line 1: the comma in '1,250'"),
@@ -85,6 +90,28 @@ def test_saved_points_come_back_exactly(tmp_path_factory, X, separator):
 def test_a_bad_file_is_explained(read, text, message):
     with pytest.raises(ValueError, match=f"points.txt.*{message}"):
         read(text)
+
+
+def test_whole_numbers_are_read_once_the_last_column_is_clear(read):
+    X, labels = read("1 2\n3 4\n", labelled=False)
+    assert (X.tolist(), labels) == ([[1, 2], [3, 4]], None)
+    assert read("1 2\n3 4\n", labelled=True)[1].tolist() == [2, 4]
+    assert read("x Class\n1 2\n3 4\n")[1].tolist() == [2, 4]
+    assert read("1 2 0\n3 4 1\n5 6 1\n")[1].tolist() == [0, 1, 1]
+
+
+def test_points_without_labels_may_have_decimal_commas(read):
+    assert read("1;2,5\n3;4,5\n", labelled=False)[0].tolist() == [[1, 2.5], [3, 4.5]]
+
+
+@pytest.mark.parametrize("text", ["x,y,label\n0.5,2,7\n", "\ufeffA title\r\n0,5;2;7;\r\n"])
+def test_a_gzipped_table_is_read_up_to_the_limit(tmp_path, monkeypatch, text):
+    path = tmp_path / "points.csv.GZ"
+    path.write_bytes(gzip.compress((text + "\n" * 1000).encode()))
+    assert [part.tolist() for part in read_points(path)] == [[[0.5, 2]], [7]]
+    monkeypatch.setattr(point_files, "MOST_BYTES", 500)
+    with pytest.raises(ValueError, match="over the limit"):
+        read_points(path)
 
 
 def test_doubtful_commas_are_read_on_request(read):
