@@ -28,6 +28,7 @@ from tests.autograder.classroom import (
 )
 
 HELPER = "def mean(X): return X.mean(1)[:, None]"
+NAMES = {"31": "Carol", "41": "Eve", "42": "Fay"}
 
 
 def work(course, text="Overflow.", helper=HELPER):
@@ -54,7 +55,9 @@ def course(marked, tmp_path):
 
 def export(course, *students, column="plain (7)", options=()):
     """What `latent export` prints, and the grades that it writes, for a Canvas class."""
-    rows = [f",{s if s.isdigit() else f'9{sum(s.encode())}'},{s}," for s in students]
+    rows = [
+        f"{NAMES[s]},{s},{s}," if s in NAMES else f"{s},9{sum(s.encode())},{s}," for s in students
+    ]
     (course.root / "in.csv").write_text("\n".join([f"Student,ID,SIS Login ID,{column}", *rows]))
     done = latent(course.root, "export", "plain", "in.csv", "-o", "out.csv", *options)
     assert done.exit_code == 0, done.output
