@@ -6,7 +6,6 @@ It has the cases and the judge of `latent grade`, but runs beside the student's 
 import json
 import sys
 from pathlib import Path
-from unittest.mock import patch
 
 from autograder.course.errors import CourseError
 from autograder.course.folder import Course
@@ -14,6 +13,8 @@ from autograder.judging.cases import hidden_cases
 from autograder.topics.library import missing_downloads
 
 _FOLDER = Path.cwd()
+#: Each question that this notebook has been through -> what it was told.
+_DIAGNOSES: dict[str, str] = {}
 
 
 def check(name: str) -> float:
@@ -23,11 +24,8 @@ def check(name: str) -> float:
     question = next(question for question in assignment.questions if question.name == name)
     if missing := missing_downloads(question.needs):
         raise CourseError(f"Not graded: this machine lacks {', '.join(missing)}.")
-    namespace = sys._getframe(1).f_globals
     cases = hidden_cases(question, assignment.probes)
-    verdict = cases.judge_here(namespace[name])
-    if verdict.share < 1 and question.stand_ins:
-        with patch.dict(namespace, question.stand_ins):
-            verdict = max(verdict, cases.judge_here(namespace[name]), key=lambda v: v.share)
+    verdict = cases.judge_here(sys._getframe(1).f_globals, lambda name: _DIAGNOSES.get(name, ""))
+    _DIAGNOSES[name] = verdict.diagnosis
     print(verdict.diagnosis)
     return verdict.points(float(stored["points"]))

@@ -12,14 +12,16 @@ import numpy as np
 from autograder.selfcheck.trial import call
 
 Function = Callable[..., Any]
+#: The names of a result's parts, in order. A mapping also gives each its weight.
+Parts = Sequence[str] | Mapping[str, float]
 
 
 @dataclass(frozen=True)
 class Check:
     """One thing that an answer must get right, such as "points far from the origin".
 
-    The self-check stores one draw of the inputs. The grader makes `draws` others, and the check
-    earns its `weight` when all of those pass.
+    The grader makes `draws` draws of the inputs, and the self-check as many others. The check
+    earns its `weight` when all of them pass. A result with several parts earns for each part.
     """
 
     label: str
@@ -29,29 +31,43 @@ class Check:
     #: `probe(answer, **inputs)` runs beside the student's code, in place of `answer(*inputs)`.
     probe: Function | None = None
     #: `compare(got, expected, inputs)` raises `Wrong`, in place of `close` with `rtol` and `atol`.
-    compare: Function | None = None
+    #: One such function judges a result whole. A list has one, or None, for each of its parts.
+    compare: Function | Sequence[Function | None] | None = None
     #: `truth(**inputs)` gives the expected value, in place of probing the reference.
     truth: Function | None = None
     rtol: float = 1e-6
     atol: float = 1e-9
     #: The most memory that the probe may allocate.
     megabytes: float | None = None
-    #: Advice for an answer that first fails here, and matches no known mistake.
+    #: Advice for an answer that passes the ordinary checks, first fails here with one of
+    #: `symptoms`, and matches no known mistake.
     hint: str = ""
     draws: int = 2
     #: False keeps a check out of the self-check, for inputs that are too large to hand out.
     visible: bool = True
+    #: The kinds of failure that the hint is about: "values", "nan", "shape", "form", "time",
+    #: "memory", "error", or the name of a built-in exception. By default they are "memory" if
+    #: there is a limit on it, and otherwise all the rest. The first of several checks has none
+    #: by default, since any mistake at all may fail it.
+    symptoms: Sequence[str] | None = None
+    #: Known mistakes that only this check shows, in the form of the question's `mistakes`.
+    mistakes: Mapping[str, Function] = field(default_factory=dict)
+    #: In place of the question's `parts`, if the probe returns others.
+    parts: Parts = ()
+    #: Whether this is an edge case, and not an ordinary one. By default, one with a hint is,
+    #: unless it is the question's first.
+    edge: bool | None = None
 
 
 def hard(
     reference: Function, label: str, draw: Function, hint: str, weight: float = 1.0, **options: Any
 ) -> Check:
-    """A check that its hint diagnoses, and that is left out when known mistakes are matched.
+    """An edge case, which is left out when the question's known mistakes are matched.
 
     Most wrong answers fail such a check too, and should still be told their first mistake.
     """
     truth = partial(options.get("probe", call), reference)
-    return Check(label, draw, weight, truth=truth, hint=hint, **options)
+    return Check(label, draw, weight, truth=truth, hint=hint, **{"edge": True, **options})
 
 
 @dataclass(frozen=True)
@@ -71,6 +87,20 @@ class Question:
     needs: Sequence[str] = ()
     #: The processor time that one call of a probe may take.
     seconds: float = 10.0
+    #: The parts of the tuple that it returns. By default they count equally, and are named by
+    #: their places, or by the fields of the reference's named tuple.
+    parts: Parts = ()
+    #: True if an answer must leave its arguments as they were. One that does not loses a fifth.
+    keeps_arguments: bool = False
+    #: Tiny inputs for the first check, small enough to work by hand. They earn nothing: the
+    #: self-check shows one to a student whose answer fails on it.
+    examples: Sequence[Mapping[str, Any]] = ()
+
+    def is_edge(self, check: Check) -> bool:
+        """Whether one of this question's checks is an edge case."""
+        if check.edge is None:
+            return bool(check.hint) and check.label != self.checks[0].label
+        return check.edge
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """A course folder: where its parts are, as its nbgrader_config.py says."""
 
+import json
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module, util
 from pathlib import Path
@@ -105,17 +106,23 @@ class Course:
     def questions(self, assignment: str) -> Assignment:
         """The course's own questions for an assignment, else the package's, else none."""
         own = self.root / "questions" / assignment / "__init__.py"
-        if own.is_file():
-            # Formgrader runs for days, and must see a question that is corrected meanwhile.
-            texts = [path.read_bytes() for path in sorted(own.parent.rglob("*.py"))]
-            name = f"course_questions_{abs(hash((own, *texts)))}"
-            if name not in sys.modules:
-                _import_questions(name, own)
-        else:
-            name = f"autograder.topics.{assignment}"
-            if not (PACKAGE / "topics" / assignment / "__init__.py").is_file():
-                return Assignment(questions=[])
+        if not own.is_file():
+            return self._packaged_questions(assignment)
+        # Formgrader runs for days, and must see a question that is corrected meanwhile.
+        texts = [path.read_bytes() for path in sorted(own.parent.rglob("*.py"))]
+        name = f"course_questions_{abs(hash((own, *texts)))}"
+        if name not in sys.modules:
+            _import_questions(name, own)
         return import_module(name).ASSIGNMENT
+
+    def _packaged_questions(self, assignment: str) -> Assignment:
+        """Those that the source notebook asks for: a folder's name alone proves nothing."""
+        if (PACKAGE / "topics" / assignment / "__init__.py").is_file():
+            packaged = import_module(f"autograder.topics.{assignment}").ASSIGNMENT
+            tests = _self_checked_tests(self.source(assignment))
+            if asked := [q for q in packaged.questions if f"test_{q.name}" in tests]:
+                return replace(packaged, questions=asked)
+        return Assignment(questions=[])
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -136,6 +143,17 @@ class Course:
 def sqlite_url(path: Path) -> str:
     """The address of a database file, whatever characters its path has."""
     return URL.create("sqlite", database=str(path)).render_as_string()
+
+
+def _self_checked_tests(folder: Path) -> set[str]:
+    """The grade ids of the cells, in a folder's notebooks, that use the self-check."""
+    ids = set()
+    for path in folder.glob("*.ipynb"):
+        with suppress(ValueError, LookupError, TypeError):  # Releasing says what is wrong with it.
+            for cell in json.loads(path.read_bytes())["cells"]:
+                if "selfcheck" in "".join(cell["source"]):
+                    ids.add(cell["metadata"].get("nbgrader", {}).get("grade_id"))
+    return ids
 
 
 def _import_questions(name: str, path: Path) -> None:

@@ -10,7 +10,8 @@ from typing import Any
 from autograder.execution.session import Session, Stopped
 from autograder.notebooks.code import Code, Statement
 from autograder.notebooks.outputs import Outputs, as_text
-from autograder.selfcheck.trial import Outcome, Place
+from autograder.selfcheck.own_code import Place
+from autograder.selfcheck.trial import Outcome
 
 #: After these, a statement may have left the memory full or its variables half changed.
 FATAL = {
@@ -110,7 +111,7 @@ class NotebookRun:
             traceback=as_text(reply.get("traceback"))[:4000],
             shortcut=reply["shortcut"] if reply.get("shortcut") in request["banned"] else "",
             peak_megabytes=peak if isinstance(peak, float) else 0.0,
-        )
+        ).with_notes(reply)
 
     def _step(
         self, request: dict[str, Any], seconds: float, statement: Statement | None, run: CellRun

@@ -17,7 +17,6 @@ import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -27,6 +26,7 @@ from autograder.execution.confinement import Confinement
 from autograder.execution.pools import allow_process_pools
 from autograder.execution.shell import Shell
 from autograder.selfcheck import trial
+from autograder.selfcheck.own_code import builtin_name, describe
 
 MAX_FILE_BYTES = 500_000_000
 
@@ -117,24 +117,11 @@ class Worker:
             self.shell.show_figures()
         return reply
 
-    def case(
-        self,
-        name: str,
-        probe: str,
-        inputs: Any,
-        banned: list[str],
-        weigh: bool,
-        lent: dict[str, str],
-    ) -> dict[str, Any]:
-        """Call the student's function, with the stand-ins `lent` in place of earlier answers."""
-        namespace = self.shell.user_ns
-        stand_ins = {earlier: self.probes[stand_in] for earlier, stand_in in lent.items()}
-        with self._reporting() as reply, patch.dict(namespace, stand_ins):
-            if not callable(answer := namespace.get(name)):
-                reply["undefined"] = True
-            else:
-                probing = self.probes[probe] if probe else trial.call
-                reply.update(vars(trial.attempt(answer, probing, inputs, banned, weigh)))
+    def case(self, **request: Any) -> dict[str, Any]:
+        """Call the student's function on one case."""
+        with self._reporting() as reply:
+            outcome = trial.answer_request(self.shell.user_ns, self.probes, **request)
+            reply.update(vars(outcome) if outcome else {"undefined": True})
         return reply
 
     @contextlib.contextmanager
@@ -151,8 +138,8 @@ class Worker:
         except BaseException as error:
             self.busy = False
             frames = traceback.walk_tb(error.__traceback__)
-            reply["error"] = trial.builtin_name(error)
-            reply["traceback"] = trial.describe(error)
+            reply["error"] = builtin_name(error)
+            reply["traceback"] = describe(error)
             reply["places"] = [(frame.f_code.co_filename, line) for frame, line in frames][-50:]
 
     def _interrupt(self, *_: object) -> None:

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
+from typing import Any
 
 from nbgrader.utils import get_partial_grade
 
@@ -11,61 +12,51 @@ from autograder.intake.template import Slot
 from autograder.judging.cases import Cases
 from autograder.notebooks.code import parse
 from autograder.records.results import Mark
+from autograder.selfcheck.findings import Case
 from autograder.selfcheck.trial import Outcome
-from autograder.selfcheck.verdict import UNANSWERED, Case
-
-#: A question's remaining cases are not tried once this many have hung or crashed.
-MAX_STOPS = 2
+from autograder.selfcheck.verdict import STOPS, UNANSWERED
 
 
-def try_case(run: NotebookRun, cases: Cases, case: Case, lent: Mapping[str, str]) -> Outcome | None:
-    request = {
-        "name": cases.question.name,
-        "probe": case.probe,
-        "inputs": case.inputs,
-        "banned": list(cases.question.banned),
-        "weigh": bool(case.megabytes),
-        "lent": lent,
-    }
+def try_case(
+    run: NotebookRun, cases: Cases, case: Case, request: dict[str, Any] | None = None
+) -> Outcome | None:
+    """Call the student's function on one case. None means that there is no such function."""
     # A right answer may be wordier than the reference's, as with lists in place of arrays.
-    return run.case(request, cases.question.seconds, room=10 * len(json.dumps(case.expected)))
+    room = 10 * len(json.dumps(case.expected))
+    return run.case(request or cases.rules.request(case), cases.question.seconds, room)
 
 
-def mark_question(run: NotebookRun, slot: Slot, cases: Cases, example: Outcome | None) -> Mark:
-    """Judge the hidden cases. `example` is how the function fared on one that students have."""
-    stand_ins = {name: cases.name_in_probes(f) for name, f in cases.question.stand_ins.items()}
-    mark = _mark_cases(run, slot, cases, example, {})
-    if stand_ins and mark.points != slot.points:
-        mark = better(mark, _mark_cases(run, slot, cases, None, stand_ins))
-    return mark
-
-
-def _mark_cases(
-    run: NotebookRun, slot: Slot, cases: Cases, example: Outcome | None, lent: Mapping[str, str]
+def mark_question(
+    run: NotebookRun,
+    slot: Slot,
+    cases: Cases,
+    example: Outcome | None,
+    earlier: Mapping[str, Mark],
 ) -> Mark:
-    name = cases.question.name
-    stops = [example] if example and example.error in FATAL else []
-    outcomes = []
-    for case in cases.cases:
-        outcome = stops[-1] if len(stops) >= MAX_STOPS else try_case(run, cases, case, lent)
-        if outcome is None:
-            return Mark(0.0, f"Your notebook defines no function called {name}.", error="NameError")
-        outcomes.append(outcome)
-        if outcome.error in ("KeyboardInterrupt", "SystemExit"):
-            stops.append(outcome)
+    """Judge the hidden cases. `example` is how the function fared on one that students have."""
 
-    verdict = cases.judge(outcomes, run.quote)
+    def ask(case: Case, request: dict[str, Any]) -> Outcome | None:
+        has_hung = example and example.error in STOPS and not request["stand_ins"]
+        is_its_twin = has_hung and case is cases.cases[0]  # The class need not wait for it again.
+        return example if is_its_twin else try_case(run, cases, case, request)
+
+    def standing(name: str) -> str:
+        mark = earlier.get(f"test_{name}")
+        return mark.diagnosis if mark and mark.points is not None else ""
+
+    verdict = cases.verdict(ask, standing, run.quote)
+    doubt = verdict.doubt and f"{cases.question.name}: {verdict.doubt}"
     if verdict.share == 1:
-        return Mark(slot.points)
-    is_blank = verdict.diagnosis == UNANSWERED
-    shows_example = example and example.error not in FATAL and not is_blank
+        return Mark(slot.points, doubt=doubt)
+    is_blank = verdict.error == "NotImplementedError"
+    shows_example = example and example.error not in FATAL and not (is_blank or verdict.stand_ins)
     return Mark(
         points=verdict.points(slot.points),
         diagnosis=verdict.diagnosis,
         failed=verdict.failed,
         traceback=example.traceback if example and shows_example else "",
-        error=next((outcome.error for outcome in outcomes if outcome.error), ""),
-        doubt=f"{name}: {verdict.diagnosis}" if any(o.shortcut for o in outcomes) else "",
+        error=verdict.error,
+        doubt=doubt,
     )
 
 

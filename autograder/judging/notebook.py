@@ -97,7 +97,7 @@ def _run_whole(rebuilt: Rebuilt, questions: Mapping[str, Prepared], run: Noteboo
 
     # Every example comes before any hidden case, since an example's traceback is shown in full.
     examples = {
-        slot: try_case(run, question.example, question.example.cases[0], {})
+        slot: try_case(run, question.example, question.example.cases[0])
         for slot, question in ours
         if question.example.draws and not question.missing and not after_hidden
     }
@@ -106,7 +106,7 @@ def _run_whole(rebuilt: Rebuilt, questions: Mapping[str, Prepared], run: Noteboo
             reason = f"Not graded: the grader does not have {', '.join(question.missing)}."
             scored.marks[slot.grade_id] = Mark(None, reason, doubt=f"{slot.grade_id}: {reason}")
         else:
-            mark = mark_question(run, slot, question.hidden, examples.get(slot))
+            mark = mark_question(run, slot, question.hidden, examples.get(slot), scored.marks)
             scored.marks[slot.grade_id] = mark
     return scored
 
@@ -122,7 +122,7 @@ def _run_tidied(
         if slot and slot.grade_id in questions:
             if slot in lost:
                 hidden = questions[slot.grade_id].hidden
-                marks[slot.grade_id] = mark_question(run, slot, hidden, None)
+                marks[slot.grade_id] = mark_question(run, slot, hidden, None, marks)
         else:
             ran = _run_cell(rebuilt, index, statements, run)
             if slot in lost:

@@ -1,22 +1,26 @@
 """Checks your answers against stored examples: `check("name_of_your_function")`.
 
+`example` hands you an example to debug with, and `summary` shows where the whole notebook stands.
 The grader makes the same checks on other inputs. This folder needs nothing but NumPy and SciPy.
 """
 
-import json
+import os
 import sys
-from importlib import import_module
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .compare import Wrong, close
-from .trial import Outcome, attempt, call
-from .verdict import Case, judge
 
-__all__ = ["Wrong", "check", "close"]
+if TYPE_CHECKING:
+    from .examples import Example
+
+__all__ = ["Wrong", "check", "close", "example", "summary"]
+
+# The rest is imported when it is called for, so that a grader does not pay for it.
+_GRADER = os.environ.get("NBGRADER_EXECUTION")
 
 
 class CheckFailed(AssertionError):
-    """An answer did not pass its self-check."""
+    """An answer did not pass its self-check, in a run that nbgrader will read."""
 
     def _render_traceback_(self) -> list[str]:
         # IPython shows this in place of a traceback, which would only be about the checker.
@@ -24,33 +28,39 @@ class CheckFailed(AssertionError):
 
 
 def check(name: str) -> None:
-    """Try the function `name` of the calling notebook. Raise `CheckFailed` if it is wrong."""
-    path = Path(__file__).with_name(f"{name}.json")
-    if not path.is_file():
-        names = ", ".join(sorted(other.stem for other in path.parent.glob("*.json")))
-        raise CheckFailed(f"There is no question {name!r}. The questions are: {names}.")
-    stored = json.loads(path.read_text("utf-8"))
-    answer = sys._getframe(1).f_globals.get(name)
-    if not callable(answer):
-        raise CheckFailed(f"There is no function called {name}. Run the cell that defines it.")
-    if not stored["cases"]:
-        print(f"{name}: this download has no examples for this question. The grader checks it.")
-        return
+    """Try the function `name` of your notebook, and show its points and what is wrong with it.
 
-    probes = import_module(".probes", __name__)
-    cases = [Case(**case) for case in stored["cases"]]
-    outcomes = []
-    for case in cases:
-        probe = getattr(probes, case.probe) if case.probe else call
-        outcomes.append(attempt(answer, probe, case.inputs, stored["banned"], bool(case.megabytes)))
-        if outcomes[-1].error == "KeyboardInterrupt":
-            raise KeyboardInterrupt
-    mistakes = {text: [Outcome(**o) for o in theirs] for text, theirs in stored["mistakes"].items()}
-    verdict = judge(cases, outcomes, probes, lambda: mistakes)
+    Your function's prints and breakpoints act once, on the example that is shown.
+    """
+    from .checking import run_check
+    from .report import as_text, show
 
-    if verdict.share < 1:
-        failed = [f"  failed: {label}" for label in verdict.failed]
-        raise CheckFailed(
-            "\n".join([f"{name}: {verdict.diagnosis}", *failed, verdict.detail]).strip()
-        )
-    print(f"{name}: passed ({'; '.join(case.label for case in cases)}).")
+    report, has_passed = run_check(name, sys._getframe(1).f_globals)
+    if _GRADER and not has_passed:
+        raise CheckFailed(as_text(report))
+    show(report)
+
+
+def example(name: str, number: int | None = None) -> "Example":
+    """One of a question's examples, with its `inputs` and its `expected` result.
+
+    Examples are numbered from 1. Without a number, you get the one that `check` showed last.
+    """
+    from .examples import load
+
+    return load(name).example(number, sys._getframe(1).f_globals)
+
+
+def summary() -> None:
+    """Show every question's points, the written answers still blank, and what is left to do."""
+    if not _GRADER:
+        from .outline import summarise
+        from .report import show
+
+        show(summarise(sys._getframe(1).f_globals))
+
+
+if __name__ == "selfcheck" and not _GRADER:
+    from .unfinished import keep_running
+
+    keep_running()

@@ -45,7 +45,7 @@ def test_arrays_cross_unchanged_in_any_layout(array):
 
 def test_other_containers_become_plain():
     assert type(crossed(np.ma.array([1.0]))) is np.ndarray
-    assert crossed(pd.Series(["a", "b"])) == ["a", "b"]
+    assert crossed(pd.Index(["a", "b"])) == ["a", "b"]
     assert crossed(x for x in range(2)) == [0, 1]
     assert isinstance(crossed(sparse.lil_matrix(np.eye(2))), sparse.csr_array)
 

@@ -186,7 +186,7 @@ WRONG = {
     ],
     "sinkhorn_pass": [
         (PASS_ROWS_FIRST, "rows first"),
-        (PASS_UNSTABLE, "leave log space"),
+        (PASS_UNSTABLE, "What is exp(-3000)?"),
         (PASS.replace("logsumexp(scaled", "logsumexp(w"), "before the columns"),
         (PASS.replace("np.log(", "("), "logarithms belong"),
     ],

@@ -288,7 +288,7 @@ def run_em(mixture, expect, maximise, max_iter, tol):
         (changed(FIT, "X.var(axis=0, ddof=1) / 1000", "np.full(2, 1e-3)"), "a thousandth"),
         (changed(FIT, "X.var(axis=0, ddof=1)", "np.full(2, X.var())"), "in each feature"),
         (changed(FIT, "max_iter, tol)\n", "max_iter, 1e-2)\n"), "pass `tol` on"),
-        (changed(FIT, "n_init, means_init, variances_init)", "n_init)"), "each argument"),
+        (changed(FIT, "n_init, means_init, variances_init)", "n_init)"), "array of weights"),
         (
             "def fit_gmm(X, K, *rest):\n"
             "    from sklearn.mixture import GaussianMixture\n"

@@ -258,7 +258,7 @@ def principal_components(counts, K, standardise):
     "coherence": edits(
         COHERENCE,
         (".toarray() > 0", ".toarray()", "either holds a word"),
-        ("np.mean(a * b)", "(a @ b) / len(a)", "Boolean"),
+        ("np.mean(a * b)", "(a @ b) / len(a)", "wrong values"),
         ("append(-1)", "append(0)", "limit is -1"),
         ("np.mean(scores)", "np.sum(scores)", "averaging"),
         ("combinations(held.T, 2)", "[(a, b) for a in held.T for b in held.T]", "with itself"),
