@@ -8,6 +8,7 @@ from pathlib import Path
 from autograder.course.files import replacing, write_atomically
 from autograder.course.folder import Course
 from autograder.records.fingerprints import digest
+from autograder.records.tables import RubricVersion, Settlement, Ticks
 
 #: The newest copies are kept, and the last one of each of the newest days that have one.
 NEWEST, DAYS = 10, 20
@@ -19,6 +20,10 @@ BY_HAND = [
     "SELECT id, manual_comment FROM comment WHERE manual_comment IS NOT NULL ORDER BY id",
     "SELECT id, extension FROM submitted_assignment ORDER BY id",
     "SELECT id, duedate FROM assignment WHERE duedate IS NOT NULL ORDER BY id",
+]
+BY_MARKERS = [
+    f"SELECT * FROM {table.__tablename__} ORDER BY 1"
+    for table in (RubricVersion, Ticks, Settlement)
 ]
 
 
@@ -34,7 +39,11 @@ def back_up(course: Course) -> None:
     with closing(sqlite3.connect(course.gradebook)) as database:
         if not database.execute("SELECT 1 FROM submitted_assignment").fetchone():
             return
-        content = digest([], *(database.execute(query).fetchall() for query in BY_HAND))[:8]
+        has_ours = database.execute(f"PRAGMA table_info({Ticks.__tablename__})").fetchall()
+        typed = [
+            database.execute(query).fetchall() for query in BY_HAND + BY_MARKERS * bool(has_ours)
+        ]
+        content = digest([], *typed[: len(BY_HAND)], *filter(None, typed[len(BY_HAND) :]))[:8]
         if any(latest.stem.endswith(content) for latest in backups(course)[-1:]):
             return
         write_atomically(course.backups / ".gitignore", b"*\n")

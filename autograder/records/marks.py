@@ -8,7 +8,7 @@ from typing import Any
 from nbgrader.api import Grade, Gradebook, SubmittedAssignment, SubmittedNotebook
 
 from autograder.records.basis import Basis, hold_reason, outdated_basis
-from autograder.records.tables import Change, GradeBasis, transaction
+from autograder.records.tables import Change, GradeBasis, Ticks, transaction
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,13 @@ class GradeRecord:
     points: float
     grade: Grade
     basis: GradeBasis | None
+    stored_ticks: Ticks | None
+
+    @property
+    def ticks(self) -> Ticks | None:
+        """What its mark is made of, unless a score was typed over that in formgrader."""
+        ticks = self.stored_ticks
+        return ticks if ticks and ticks.score == self.grade.manual_score else None
 
     @property
     def score(self) -> float | None:
@@ -46,17 +53,18 @@ def grade_records(
         for cell in notebook.grade_cells + notebook.task_cells
     }
     query = (
-        gradebook.db.query(Grade, SubmittedAssignment.student_id, GradeBasis)
+        gradebook.db.query(Grade, SubmittedAssignment.student_id, GradeBasis, Ticks)
         .join(Grade.notebook)
         .join(SubmittedNotebook.assignment)
         .outerjoin(GradeBasis, GradeBasis.grade_id == Grade.id)
+        .outerjoin(Ticks, Ticks.grade_id == Grade.id)
         .filter(SubmittedAssignment.assignment_id == entry.id)
     )
     if student is not None:
         query = query.filter(SubmittedAssignment.student_id == student)
     return [
-        GradeRecord(whose, cells[grade.cell_id][0], cells[grade.cell_id][1], grade, basis)
-        for grade, whose, basis in query.order_by(SubmittedAssignment.student_id)
+        GradeRecord(whose, *cells[grade.cell_id], grade, basis, ticks)
+        for grade, whose, basis, ticks in query.order_by(SubmittedAssignment.student_id)
     ]
 
 

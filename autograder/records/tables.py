@@ -75,6 +75,60 @@ class Change(Table):
     after: Mapped[dict[str, Any]] = mapped_column(JSON)
 
 
+class RubricVersion(Table):
+    """A question's rubric as it was first used, or after an edit. The latest one holds."""
+
+    __tablename__ = "latent_rubric"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    #: nbgrader's id for the cell with the points.
+    cell_id: Mapped[str] = mapped_column(index=True)
+    #: The fields of each `RubricItem`: as markers use them, and as the source notebook had them.
+    items: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+    source: Mapped[list[dict[str, Any]]] = mapped_column(JSON)
+    marker: Mapped[str]
+    time: Mapped[datetime]
+
+
+class Ticks(Table):
+    """The rubric's items that a mark is made of."""
+
+    __tablename__ = "latent_ticks"
+    grade_id: Mapped[str] = mapped_column(primary_key=True)
+    #: Their ids. One that has left the rubric counts for nothing until it is put back.
+    items: Mapped[list[int]] = mapped_column(JSON)
+    #: What the marker added to their sum, by typing a score.
+    adjustment: Mapped[float]
+    #: The score that they explain. Formgrader may have replaced it since.
+    score: Mapped[float]
+
+
+class Settlement(Table):
+    """A person's word that one reason to look at a submission has been dealt with."""
+
+    __tablename__ = "latent_settled"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    assignment: Mapped[str]
+    student: Mapped[str] = mapped_column(index=True)
+    reason: Mapped[str]
+    #: The fingerprint of the work. The word lapses with it.
+    files: Mapped[str | None]
+    #: False if this takes an earlier word back.
+    is_settled: Mapped[bool]
+    note: Mapped[str]
+    marker: Mapped[str]
+    time: Mapped[datetime]
+
+
+class Marker(Table):
+    """Someone with a link to the marking app. Only a digest of the link's token is kept."""
+
+    __tablename__ = "latent_marker"
+    name: Mapped[str] = mapped_column(primary_key=True)
+    #: None once the link is revoked.
+    token_digest: Mapped[str | None] = mapped_column(unique=True)
+    time: Mapped[datetime]
+
+
 @contextmanager
 def transaction(gradebook: Gradebook) -> Iterator[None]:
     """Read and then write, with no marker's change in between. It is kept whole or not at all."""

@@ -13,6 +13,9 @@ from autograder.intake.template import Slot, Template, load_templates
 from autograder.records.classes import handins
 from autograder.records.marks import GradeRecord, grade_records
 from autograder.records.results import Mark, Result, load_result
+from autograder.records.rubric_text import RubricItem
+from autograder.records.rubrics import TickedRubric, stored_rubrics, ticked_rubric
+from autograder.records.settled import settled_findings
 from autograder.records.tables import Handin, transaction
 
 
@@ -33,6 +36,8 @@ class Item:
     is_overridden: bool
     #: Why a person's mark does not count until someone has looked again, if it does not.
     held: str
+    #: None unless its score counts, and was given by the rubric.
+    rubric: TickedRubric | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,8 @@ class Standing:
     #: Why none of its scores count, if they do not.
     withheld: str
     is_flagged: bool
+    #: The findings that a person has dealt with.
+    settled: frozenset[str] = frozenset()
 
     @property
     def label(self) -> str:
@@ -101,12 +108,18 @@ class Standing:
         return [f"{item.name} {item.held}." for item in self.items if item.held]
 
     @property
+    def findings(self) -> list[str]:
+        """What the grader wanted a person to look at, settled or not."""
+        return [*filter(None, [self.result.problem]), *self.result.doubts]
+
+    @property
     def reasons(self) -> list[str]:
         """Why the submission needs a person, apart from the usual marking."""
         if self.withheld:
             return [self.withheld]
         flag = ["It is flagged in formgrader."] * self.is_flagged
-        return [*self.holds, *filter(None, [self.result.problem]), *self.result.doubts, *flag]
+        unsettled = [f for f in self.findings if f not in self.settled or self.ungraded]
+        return [*self.holds, *unsettled, *flag]
 
 
 def standings(
@@ -137,6 +150,8 @@ def standings(
     for comment, whose in query:
         comments[whose][cells[comment.cell_id]] = comment.manual_comment
     known, present = handins(gradebook, assignment), set(course.submitters(assignment))
+    settled = settled_findings(gradebook, assignment, student)
+    rubrics = stored_rubrics(gradebook)
 
     everyone = []
     for submission in submissions.order_by(SubmittedAssignment.student_id):
@@ -149,11 +164,14 @@ def standings(
                 student=whose,
                 name=" ".join(filter(None, [person.first_name, person.last_name])) or result.name,
                 result=result,
-                items=_items(templates, result, records[whose], comments[whose], bool(withheld)),
+                items=_items(
+                    templates, result, records[whose], comments[whose], rubrics, bool(withheld)
+                ),
                 late_penalty=0 if withheld else sum(penalties),
                 lateness=timedelta(seconds=round(submission.total_seconds_late)),
                 withheld=withheld,
                 is_flagged=any(notebook.flagged for notebook in submission.notebooks),
+                settled=frozenset(settled.get(whose, ())),
             )
         )
     return everyone
@@ -190,6 +208,7 @@ def _items(
     result: Result,
     records: dict[str, GradeRecord],
     comments: dict[str, str],
+    rubrics: dict[str, list[RubricItem]],
     is_withheld: bool,
 ) -> list[Item]:
     items = []
@@ -211,6 +230,7 @@ def _items(
                     comments=remarks,
                     is_overridden=record.grade.manual_score is not None,
                     held=record.held,
+                    rubric=None if is_withheld else ticked_rubric(record, rubrics),
                 )
                 items.append(item)
                 remarks = []
