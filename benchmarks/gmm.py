@@ -75,6 +75,7 @@ def models(case: Case, means: np.ndarray) -> tuple[Any, Any]:
 
 
 def quiet_fit(model: Any, X: np.ndarray) -> Any:
+    """Fit without scikit-learn's warning that `tol=0` never converges."""
     from sklearn.exceptions import ConvergenceWarning
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -82,6 +83,8 @@ def quiet_fit(model: Any, X: np.ndarray) -> Any:
 
 
 def fit_side(name: str, model: Any, X: np.ndarray, **settings: Any) -> Side:
+    """Time a fit, and report its mean log-likelihood."""
+
     def quality(fitted: Any) -> str:
         return f"mean log-likelihood {fitted.score(X):.4f}"
 
@@ -89,6 +92,7 @@ def fit_side(name: str, model: Any, X: np.ndarray, **settings: Any) -> Side:
 
 
 def iterations(case: Case) -> tuple[Side, Side]:
+    """Both sides run the same iterations from the same start."""
     X, means = case.points()
     ours, peer = models(case, means)
     return (
@@ -112,6 +116,7 @@ def whole_fit(case: Case) -> tuple[Side, Side]:
 
 
 def predictions(case: Case, method: str) -> tuple[Side, Side]:
+    """Both sides call `method` of the same fitted mixture."""
     X, means = case.points()
     ours, peer = (quiet_fit(model, X[:5000]) for model in models(case._replace(n_iter=3), means))
     return (
@@ -121,6 +126,7 @@ def predictions(case: Case, method: str) -> tuple[Side, Side]:
 
 
 def second_core(case: Case) -> tuple[Side, Side]:
+    """Our iterations on two threads and on one."""
     X, means = case.points()
     model, _ = models(case, means)
     return (
@@ -130,6 +136,7 @@ def second_core(case: Case) -> tuple[Side, Side]:
 
 
 def reading(n_points: int) -> tuple[Side, Side]:
+    """Both sides read one tab-separated file into features and labels."""
     import pandas as pd
 
     from latent.datasets.points import read_points, round_blobs
@@ -150,6 +157,8 @@ def reading(n_points: int) -> tuple[Side, Side]:
 
 
 def comparisons() -> list[Comparison]:
+    """The rows of the table, with the least ratio that each must keep."""
+
     def floor(case: Case) -> float:
         return 3.5 if case.covariance == "diag" and case.n_features <= 16 else 2
 

@@ -40,10 +40,12 @@ def preparations(n_titles: int) -> Sides:
 
 @cache
 def scratch() -> TemporaryDirectory[str]:
+    """A folder that lasts as long as the process."""
     return TemporaryDirectory()
 
 
 def readers(kind: str) -> Sides:
+    """Both sides read the bundled titles, saved as the file named `kind`."""
     import pandas as pd
 
     from latent.datasets.titles import load_titles, read_aminer, read_titles
@@ -63,6 +65,7 @@ def readers(kind: str) -> Sides:
 
 
 def comparisons() -> list[Comparison]:
+    """The rows of the table."""
     return [
         *(
             Comparison(f"Prepare and count {n:,} titles", partial(preparations, n), 1)

@@ -11,14 +11,17 @@ Inputs = dict[str, Any]
 def log_values(
     rng: Generator, centre: Any = 0.0, shape: tuple[int, ...] = (5, 4), axis: int = 1
 ) -> Inputs:
+    """Logarithms that scatter about `centre`, to be summed along `axis`."""
     return {"log_values": rng.normal(centre, 2, size=shape), "axis": axis}
 
 
 def rows_of_unlike_size(rng: Generator) -> Inputs:
+    """No one shift suits all of these rows."""
     return log_values(rng, np.array([[-5000.0], [-900], [0], [900], [5000]]))
 
 
 def rows_with_zeros(rng: Generator, whole_row: bool) -> Inputs:
+    """Tiny values, of which two, and perhaps a whole row, are the logarithm of 0."""
     inputs = log_values(rng, -800.0)
     inputs["log_values"][[0, 2], [1, 3]] = -np.inf
     if whole_row:
@@ -37,6 +40,7 @@ def mixture(rng: Generator, n_features: int = 2, offset: float = 0.0) -> Inputs:
 
 
 def mixture_with_outliers(rng: Generator) -> Inputs:
+    """Two points are so far away that every density underflows."""
     inputs = mixture(rng, n_features=3)
     inputs["X"][:2] += [[200], [-300]]
     return inputs
@@ -56,6 +60,7 @@ def mixture_with_a_zero_weight(rng: Generator) -> Inputs:
 
 
 def assignments(rng: Generator, offset: float = 0.0) -> Inputs:
+    """Fifteen points with soft responsibilities, and a floor that does not bind."""
     return {
         "X": rng.normal(offset + np.array([2, -3]), [0.7, 2], size=(15, 2)),
         "responsibilities": rng.dirichlet([0.4, 0.8, 1.5], size=15),
@@ -72,12 +77,14 @@ def assignments_that_collapse(rng: Generator) -> Inputs:
 
 
 def assignments_with_an_empty(rng: Generator) -> Inputs:
+    """One more component, which is responsible for no point."""
     inputs = assignments(rng)
     with_empty = np.insert(inputs["responsibilities"], rng.integers(4), 0, axis=1)
     return inputs | {"responsibilities": with_empty}
 
 
 def seed(rng: Generator) -> Inputs:
+    """A seed, from which a probe builds its own inputs."""
     return {"seed": int(rng.integers(2**31))}
 
 
@@ -88,6 +95,7 @@ def points_to_start_from(rng: Generator) -> Inputs:
 
 
 def toy_em(rng: Generator, max_iter: int, tol: float) -> Inputs:
+    """The start and the target of `probes.toy_em`."""
     target = rng.normal(size=3)
     start = target + rng.uniform(1, 2, size=3)
     return {"start": start, "target": target, "max_iter": max_iter, "tol": tol}
@@ -109,6 +117,7 @@ def three_blobs(rng: Generator) -> Inputs:
 
 
 def blobs_and_a_start(rng: Generator, collapse: bool = False, tol: float = 0.0) -> Inputs:
+    """A wide start. With `collapse`, one component starts narrow and on a stray point."""
     X = three_blobs(rng)["X"]
     means, variances = rng.normal(4, 2, size=(3, 2)), rng.uniform(10, 20, size=(3, 2))
     if collapse:
@@ -125,6 +134,7 @@ def partly_labelled(
     centre: Any = -3.0,
     spread: float = 1.5,
 ) -> Inputs:
+    """Log joints of three components, with the labels in random order."""
     log_joint = rng.normal(centre, spread, size=(len(labels), 3))
     return {"log_joint": log_joint, "labels": rng.permutation(labels)}
 

@@ -30,6 +30,7 @@ def large_e_step(answer: Function, seed: int) -> tuple:
 
 
 def large_m_step(answer: Function, seed: int) -> tuple:
+    """The same sizes as `large_e_step`. Only some rows are returned, to keep the result small."""
     rng = np.random.default_rng(seed)
     X, responsibilities = rng.normal(size=(2500, 80)), rng.dirichlet(np.ones(40), size=2500)
     weights, means, variances = answer(X, responsibilities, np.full(80, 1e-6))
@@ -104,6 +105,7 @@ def starts_from_seeds(answer: Function, X: Array, seed: int) -> dict[str, bool]:
 
 
 def seeds_decide(got: Any, expected: Any, inputs: Inputs) -> None:
+    """Name the first of the properties in `starts_from_seeds` that fails."""
     if not got["repeats"]:
         raise Wrong("The same seed gave two different starts. Draw only from the `rng` given.")
     if not got["varies"]:
@@ -170,6 +172,7 @@ def fit_from_given_start(
     max_iter: int,
     tol: float,
 ) -> Any:
+    """One run, in which nothing is left to chance."""
     rng = np.random.default_rng(0)
     return answer(X, len(means_init), rng, 1, means_init, variances_init, max_iter, tol)
 

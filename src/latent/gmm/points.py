@@ -28,6 +28,7 @@ class Points:
 
     `origin` (D,) lies among them, since far from it differences of squares lose their digits.
     `spread` (D,) is each feature's variance, unless wild outliers or wide gaps inflate that.
+    `blocks` hold the points less the origin, stored in `order`.
     """
 
     def __init__(
@@ -38,13 +39,12 @@ class Points:
         self.origin = np.clip(0, self.sample[0], self.sample[-1])
         self.X, self.weights = X, np.ones(len(X)) if sample_weight is None else sample_weight
         self.size = self.weights.sum()
-        self.blocks = map_blocks(
-            lambda rows: np.asarray(X[rows] - self.origin, order=order), blocks
-        )
+        self.blocks = map_blocks(lambda at: np.asarray(X[at] - self.origin, order=order), blocks)
         self.block_weights = [self.weights[rows] for rows in blocks]
         self.is_weighted = sample_weight is not None
         variances, occupied = self._variances(), occupied_lengths(self.sample) ** 2
-        spread = np.where(variances > 10 * occupied, occupied, variances)
+        # The lower limit keeps a square in units of the spread from overflowing.
+        spread = np.where(variances > 10 * occupied, occupied, variances).clip(1e-100 * variances)
         # A constant feature has no scale of its own.
         self.spread = np.where(spread > 0, spread, spread.max() or 1.0)
 

@@ -70,6 +70,7 @@ def test_likelihood_never_falls_on_any_table(kind, init, X, n_components):
         pytest.param(np.repeat(BLOBS[:2], 20, axis=0), id="duplicates"),
         pytest.param(np.full((9, 2), 0.1), id="one point"),
         pytest.param(np.vstack([BLOBS, [1e3, 1e3]]), id="outlier"),
+        pytest.param(np.column_stack([BLOBS, np.logspace(-320, 0, 150)]), id="p-values"),
         pytest.param(BLOBS[:, [0, 0]], id="a line"),
         pytest.param(load_digits().data[:30], id="more features than points"),
     ],
