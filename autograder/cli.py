@@ -131,15 +131,22 @@ def grade(
 @click.option("--output", "-o", type=click.Path(path_type=Path), help="[default: in grades/]")
 @click.option("--column", help="The assignment's column, if its title differs from its name.")
 @click.option("--partial", is_flag=True, help="Also write scores that are not final.")
+@click.option("--trust-names", is_flag=True, help="Also write where a name fits, and no id.")
 def export(
-    assignment: str, gradebook: Path, output: Path | None, column: str | None, partial: bool
+    assignment: str,
+    gradebook: Path,
+    output: Path | None,
+    column: str | None,
+    partial: bool,
+    trust_names: bool,
 ) -> None:
     """Fill in a copy of your LMS's GRADEBOOK file, to upload."""
     course = _course()
     from autograder.lms.export import export_grades
 
     output = output or course.root / "grades" / f"{assignment}-upload{gradebook.suffix}"
-    for line in export_grades(course, assignment, gradebook, output, column, partial).lines():
+    report = export_grades(course, assignment, gradebook, output, column, partial, trust_names)
+    for line in report.lines():
         click.echo(line)
 
 
@@ -208,13 +215,13 @@ def _course() -> "Course":
 
 
 def _build_book(course: "Course") -> Path:
-    from autograder.course.book import build_book
     from autograder.release.assignment import release_if_stale
+    from autograder.release.leaks import build_checked_book
 
     for assignment in course.assignments():  # The assignments' pages offer their zips.
         release_if_stale(course, assignment)
     click.echo("Building the book.")
-    return build_book(course.root) / "index.html"
+    return build_checked_book(course) / "index.html"
 
 
 def _summarise(course: "Course", assignment: str, everyone: "list[Standing]") -> None:

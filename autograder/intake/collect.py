@@ -12,8 +12,9 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 
 from autograder.course.errors import CourseError
@@ -122,6 +123,15 @@ def read_receipt(folder: Path) -> Receipt:
         return Receipt(record.receipt.name, record.receipt.late)
     history = [note for note in (record.replaced, record.passed_over) if note]
     return replace(record.receipt, notes=record.receipt.notes + history)
+
+
+def local_time(folder: Path) -> datetime | None:
+    """A submission's time, if it is Blackboard's: that is on the institution's clock."""
+    if _read_record(folder).system == "Blackboard":
+        with suppress(OSError, ValueError):
+            time = datetime.fromisoformat((folder / TIMESTAMP).read_text().strip())
+            return None if time.tzinfo else time
+    return None
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from autograder.course.errors import CourseError, is_machine_fault
 from autograder.course.folder import Course
 from autograder.execution.confinement import obstacle
-from autograder.intake.collect import Collected, read_receipt
+from autograder.intake.collect import Collected, read_receipt, rename_unusable_folders
 from autograder.judging.recording import record
 from autograder.judging.scheme import Scheme
 from autograder.judging.submission import Graded, Grader
@@ -47,6 +47,7 @@ def grade_class(
         _scheme(course, assignment) as (scheme, gradebook),
         closing(Grader(scheme, confined)) as grader,
     ):
+        rename_unusable_folders(course)
         chosen = _submitters(course, assignment, students)
         known = _note_changes(scheme, gradebook, chosen, download)
         waiting = [s for s in chosen if force or not _is_finished(scheme, known[s])]
@@ -63,6 +64,7 @@ def grade_class(
 def outdated_students(course: Course, assignment: str) -> list[str]:
     """Those who are not graded yet, or whose work or marking scheme has changed since."""
     with _scheme(course, assignment) as (scheme, gradebook):
+        rename_unusable_folders(course)
         students = course.submitters(assignment)
         known = _note_changes(scheme, gradebook, students, None)
         # A submission with no scheme on record may have been graded by nbgrader's own executor.

@@ -14,7 +14,7 @@ from autograder.lms.layouts import Column, Layout, Person, Rows, ids_in_row
 
 # The word before the time is "attempt" in the language of the course.
 LABEL = re.compile(
-    r"(?P<owner>.+?_.+?)_(?P<word>[^\W\d_]+)_(?P<time>[0-9]{4}(?:-[0-9]{2}){5})"
+    r"(?P<owner>.+?_.+?)_(?P<word>[^\W\d_]+)_(?P<time>2[0-9]{3}(?:-[0-9]{2}){5})"
     r"(?:_(?P<file>.+)|\.txt)"
 )
 # The parts of a receipt that a student can write in, and what Blackboard puts into an empty one.

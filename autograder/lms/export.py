@@ -20,19 +20,20 @@ def export_grades(
     output: Path,
     column: str | None = None,
     partial: bool = False,
+    trust_names: bool = False,
 ) -> Exported:
     """Write a copy of the LMS's gradebook file, `template`, with the grades that are final."""
     with gradebook_to_change(course) as gradebook:
         release_if_stale(course, assignment)
         require_current(course, assignment)
         names = {s.student: s.result.name for s in standings(course, gradebook, assignment)}
-        destination = find_destination(template, assignment, names, column)
+        destination = find_destination(template, assignment, names, column, trust_names)
         doubt_other_classes(gradebook, assignment, destination)
         everyone = write_reports(course, assignment)
         grades = [
             FinalGrade(s.student, s.result.name, s.score, s.max_score, s.pending) for s in everyone
         ]
-        report = fill_gradebook(template, output, assignment, grades, column, partial)
+        report = fill_gradebook(template, output, assignment, grades, column, partial, trust_names)
         scores = {s.student: s.score or 0 for s in everyone if s.student in report.written}
         earlier = note_export(gradebook, assignment, destination, scores)
     report.changed = {s: f"{score:g} -> {scores[s]:g}" for s, score in earlier.items()}

@@ -131,14 +131,18 @@ def fill_gradebook(
 
 
 def find_destination(
-    template: Path, assignment: str, names: dict[str, str], column: str | None
+    template: Path,
+    assignment: str,
+    names: dict[str, str],
+    column: str | None,
+    trust_names: bool = False,
 ) -> Destination:
     """The column and the rows that `fill_gradebook` would write these students' grades to."""
     sheet = read_sheet(template)
     chosen = _find_column(template, sheet, assignment, column)
     rows = {
         student: next(iter(match.people[0].ids.values()), "").lower().lstrip("0")
-        for student, match in match_students(names, sheet.layout).items()
+        for student, match in match_students(names, sheet.layout, trust_names).items()
         if match.people and not match.doubt
     }
     headers = [sheet.rows[0][other.index].strip() for other in sheet.layout.columns]

@@ -103,7 +103,7 @@ def _choose(found: _Hits, use: Counter[str], student: str, name: str, system: st
 
 def _is_own_id(student: str, name: str, person: Person, system: str) -> bool:
     """Whether the id stands for a user of this LMS. A number may come from another's download."""
-    listed = {word for word in words(person.name) if len(word) > 2}
+    listed = {word for word in words(person.name) if len(word) > 1}
     may_be_them = len(listed) < 2 or not listed.isdisjoint(words(name))
     if system == "Canvas":  # It gives a group's work the group's name, and a member's id.
         return may_be_them or (name == name.lower() and " " not in name)

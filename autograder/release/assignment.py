@@ -8,6 +8,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+from nbgrader.api import Gradebook
 from nbgrader.converters import GenerateAssignment
 from nbgrader.converters.base import NbGraderException
 from nbgrader.coursedir import CourseDirectory
@@ -19,15 +20,14 @@ from autograder.intake.releases import remember_release
 from autograder.records import fingerprints
 from autograder.records.gradebook import gradebook_to_change, open_gradebook
 from autograder.release.handout import write_handout
-from autograder.release.proofreading import Proofread, check_source
+from autograder.release.proofreading import Proofread, check_sources
 
 
 def release(course: Course, assignment: str) -> Path:
     """Release an assignment and return its zip. If that fails, the last release stays whole."""
     course.require(assignment)
     with gradebook_to_change(course):
-        for source in course.source(assignment).glob("*.ipynb"):
-            check_source(source)
+        check_sources(course.source(assignment))
         # A release that fails may have changed the gradebook's cells.
         _fingerprint_path(course, assignment).unlink(missing_ok=True)
         write_handout(course, assignment)
@@ -85,6 +85,18 @@ def _generate(course: Course, assignment: str) -> Path:
 
 
 class _Generator(GenerateAssignment):
+    def _clean_old_notebooks(self, assignment_id: str, student_id: str) -> None:
+        # nbgrader refuses this too, but names no file.
+        with Gradebook(self.coursedir.db_url, self.coursedir.course_id) as gradebook:
+            entry = gradebook.find_assignment(assignment_id)
+            changed = {nb.name for nb in entry.notebooks} ^ {Path(p).stem for p in self.notebooks}
+            if changed and entry.submissions:
+                raise CourseError(
+                    f"{min(changed)}.ipynb was added or removed after work had been graded. "
+                    "Put the folder's notebooks back as they were."
+                )
+        super()._clean_old_notebooks(assignment_id, student_id)
+
     def init_notebooks(self) -> None:
         # nbgrader would read the course's path as a pattern, and find nothing in "ML [2027]".
         folder = self._format_source(self.coursedir.assignment_id, ".")

@@ -7,15 +7,18 @@ from typing import Any
 import nbformat
 from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode
-from nbgrader.utils import is_grade, is_solution
+from nbgrader.utils import find_all_files, is_grade, is_solution
 from traitlets import Bool
 
 from autograder.course.errors import CourseError
 from autograder.course.folder import Course
 from autograder.intake.releases import remember_release
-from autograder.notebooks.reading import parse_cells
+from autograder.notebooks.reading import parse_cells, read_cells
+from autograder.release.leaks import Secrets
 
 MARKER = re.compile(r"(?im)^\W*(BEGIN|END)[ _]+(SOLUTION|HIDDEN[ _]+TESTS?|MARK[ _]+SCHEME)\W*$")
+#: What Jupyter, Colab, browsers and file managers call a copy.
+COPY = r"(?i)copy of {0}|{0}[ _-]*(copy ?\d*|\(.*\))"
 
 
 class Proofread(Preprocessor):
@@ -24,15 +27,37 @@ class Proofread(Preprocessor):
     enabled = Bool(True)
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        """Refuse the notebook and the files beside it, or note them as released."""
         path = Path(resources["metadata"]["path"], f"{resources['nbgrader']['notebook']}.ipynb")
-        check_source(path)
+        course, folder = Course.around(path.parent), path.parent
+        check_sources(folder)
         _check_released(nb, path)
-        cells = parse_cells(nbformat.writes(nb).encode(), path.name)
-        remember_release(Course.around(path.parent), path.parent.name, cells)
+        text, secrets = nbformat.writes(nb).encode(errors="replace"), Secrets(course)
+        secrets.refuse(path.as_posix(), text, any_region=False)
+        others = find_all_files(str(folder), [*course.directory.ignore, "*.ipynb"])
+        secrets.refuse_files(map(Path, sorted(others)))
+        remember_release(course, folder.name, parse_cells(text, path.name))
         return nb, resources
 
 
-def check_source(path: Path) -> None:
+def check_sources(folder: Path) -> None:
+    """Refuse an assignment's folder if a notebook has a slip, or is a stray copy of another."""
+    answers: dict[Path, set[tuple[str, str]]] = {}
+    for path in sorted(folder.glob("*.ipynb"), key=lambda p: (p.stem != folder.name, len(p.name))):
+        _check_source(path)
+        cells = read_cells(path)
+        own = {(cell.grade_id, cell.source) for cell in cells if cell.grade_id}
+        for original, theirs in answers.items():
+            is_named_so = re.fullmatch(COPY.format(re.escape(original.stem)), path.stem)
+            if is_named_so or (own and 4 * len(own & theirs) >= 3 * len(own)):
+                raise CourseError(
+                    f"{path} is a copy of {original.name}, and would be handed out and graded as "
+                    "a second notebook. Move one of them out of that folder."
+                )
+        answers[path] = own
+
+
+def _check_source(path: Path) -> None:
     try:
         cells = nbformat.read(path, as_version=4).cells
     except (ValueError, nbformat.ValidationError) as error:

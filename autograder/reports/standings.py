@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from nbgrader.api import Comment, Gradebook, SubmittedAssignment, SubmittedNotebook
-from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy.orm import selectinload
 
 from autograder.course.folder import Course
@@ -17,6 +16,7 @@ from autograder.records.rubric_text import RubricItem
 from autograder.records.rubrics import TickedRubric, stored_rubrics, ticked_rubric
 from autograder.records.settled import settled_findings
 from autograder.records.tables import Handin, transaction
+from autograder.reports.lateness import assign_late_penalties
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ def standings(
     related = map(selectinload, (SubmittedAssignment.notebooks, SubmittedAssignment.student))
     submissions = gradebook.db.query(SubmittedAssignment).filter(*wanted).options(*related)
     with transaction(gradebook):
-        _assign_late_penalties(course, submissions.all())
+        clock_doubts = assign_late_penalties(course, assignment, submissions.all())
 
     records: dict[str, dict[str, GradeRecord]] = defaultdict(dict)
     for record in grade_records(gradebook, assignment, student):
@@ -158,6 +158,7 @@ def standings(
         whose, person = submission.student_id, submission.student
         result = load_result(course, assignment, whose)
         withheld = _withheld(assignment, known.get(whose), whose in present)
+        withheld = withheld or clock_doubts.get(whose, "")
         penalties = (notebook.late_submission_penalty or 0 for notebook in submission.notebooks)
         everyone.append(
             Standing(
@@ -188,19 +189,6 @@ def _withheld(assignment: str, handin: Handin | None, is_present: bool) -> str:
             f"If it is this class's, run `latent settle {assignment} admit`."
         )
     return ""
-
-
-def _assign_late_penalties(course: Course, submissions: list[SubmittedAssignment]) -> None:
-    penalties = AssignLatePenalties(config=course.config)
-    penalties.init_plugin()
-    for submission in submissions:
-        late = submission.total_seconds_late
-        for notebook in submission.notebooks:
-            penalty = None
-            if late > 0:
-                assess = penalties.plugin_inst.late_submission_penalty
-                penalty = assess(submission.student_id, notebook.score, late)
-            notebook.late_submission_penalty = penalty and min(max(penalty, 0), notebook.score)
 
 
 def _items(

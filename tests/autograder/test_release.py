@@ -16,9 +16,9 @@ from autograder.course.scaffold import copy_parts
 from autograder.demo import answered, model_answers
 from autograder.judging.cases import hidden_cases
 from autograder.release.assignment import release
+from autograder.release.leaks import Secrets
 from autograder.topics.library import missing_downloads
 from tests.autograder.classroom import CHECKOUT, grade, hand_in, new_course
-from tests.autograder.secrets import leaks
 
 TOPICS = Course(CHECKOUT).assignments()
 
@@ -67,9 +67,11 @@ def test_the_zip_holds_no_answer_and_no_hidden_case(course, topic):
         files = {name: archive.read(name).decode(errors="replace") for name in archive.namelist()}
     notebook = nbformat.reads(files[f"{topic}/{topic}.ipynb"], 4)
     text = "\n".join([*files.values(), *(cell.source for cell in notebook.cells)])
-    assert leaks(text) == []
+    secrets = Secrets(course)
+    assert secrets.found_in("zip", course.zip(topic).read_bytes()) == ""
     assert "HIDDEN TESTS" not in text
-    assert leaks("\n".join(model_answers(course, topic).values()))
+    for name, answer in model_answers(course, topic).items():
+        assert secrets.found_in(name, answer.encode(), any_region=False), name
 
     assignment = course.questions(topic)
     for question in assignment.questions:
