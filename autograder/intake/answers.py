@@ -10,12 +10,13 @@ from difflib import SequenceMatcher, get_close_matches
 from autograder.intake.matching import is_answered
 from autograder.intake.rebuild import Rebuilt
 from autograder.intake.template import Slot, Template
-from autograder.notebooks.code import parse
+from autograder.notebooks.code import Statement, parse
 from autograder.notebooks.reading import Cell
 
 #: A shorter string of one word is taken for a name or an option, unless it stands alone.
 LONG_STRING = 16
 NBGRADER_MARKER = re.compile(r"(BEGIN|END) (SOLUTION|HIDDEN TESTS)|YOUR (CODE|ANSWER) HERE")
+CODE_IN_PROSE = re.compile(r"(?m)```|^ *(def |\w+ = \w|[\w.]+\()")
 LONE_STRING = re.compile(r"""(\w+ = |print\()?f?(['"]).*\2\)?""")
 
 
@@ -49,15 +50,16 @@ def stray_cells(rebuilt: Rebuilt) -> list[Cell]:
 
 
 def may_be_answered(rebuilt: Rebuilt, slot: Slot) -> bool:
-    """False only if the submission holds nothing that could be the answer to a written question.
+    """False only if nothing in the submission could answer a question that is marked by hand.
 
     The answer to another written question could be: students put two answers into one cell.
     """
+    notebooks = [rebuilt, *rebuilt.siblings]
     return bool(
         rebuilt.other_places
         or slot in rebuilt.missing
-        or writings(rebuilt)
-        or (slot.is_code and _has_loose_code(rebuilt))
+        or answer_cells(rebuilt, slot)
+        or any(map(_has_loose_code if slot.is_code else writings, notebooks))
     )
 
 
@@ -124,17 +126,8 @@ def _remarks(cell: Cell, ours: set[str], defined: set[str]) -> Cell | None:
     if code.syntax_error or "run_cell_magic" in code.text:
         parts = [cell.source]
     else:
-        parts = _prose_in(cell.source) + [
-            statement.text
-            for statement in code.statements
-            if (LONE_STRING.fullmatch(statement.text) and len(statement.text) < 2 * LONG_STRING)
-            # "It is stable" and "42" are Python too.
-            or (
-                re.fullmatch(r"[^(='\"]+", statement.text)
-                and not statement.is_definition
-                and not (statement.reads and statement.reads <= defined)
-            )
-        ]
+        parts = _prose_in(cell.source)
+        parts += [s.text for s in code.statements if _is_short_answer(s, defined)]
     lines = [
         line
         for part in parts
@@ -144,6 +137,15 @@ def _remarks(cell: Cell, ours: set[str], defined: set[str]) -> Cell | None:
         and not NBGRADER_MARKER.fullmatch(_bare(line))
     ]
     return Cell(False, "".join(f"    {line.strip()}\n" for line in lines)) if lines else None
+
+
+def _is_short_answer(statement: Statement, defined: set[str]) -> bool:
+    """`why = "overflow"`, `42` and `overflow is bad` are all Python."""
+    if LONE_STRING.fullmatch(statement.text):
+        return not _prose_in(statement.text)
+    shows_a_variable = statement.reads and statement.reads <= defined
+    is_plain = re.fullmatch(r"[^(='\"]+", statement.text)
+    return bool(is_plain and not statement.is_definition and not shows_a_variable)
 
 
 def _prose_in(source: str) -> list[str]:
@@ -161,11 +163,15 @@ def _prose_in(source: str) -> list[str]:
 
 
 def _has_loose_code(rebuilt: Rebuilt) -> bool:
-    """Whether any statement of theirs is neither an import nor what a tested answer asks for."""
+    """Whether there is code of theirs, or a picture, that no tested answer asks for."""
+    shown = [writing.cell for writing in writings(rebuilt)]
+    if any(c.attachments or c.saved_pictures or CODE_IN_PROSE.search(c.source) for c in shown):
+        return True
     for cell, slot in rebuilt.handed_in:
         given = {s.text for s in parse(slot.released).statements} if slot else set()
         for statement in parse(cell.source).statements if cell.is_code and not cell.is_ours else ():
             is_asked = slot and statement.binds & slot.names
-            if not (statement.is_import or statement.text in given or is_asked):
+            is_name = LONE_STRING.fullmatch(statement.text) and statement.is_definition
+            if not (statement.is_import or is_name or statement.text in given or is_asked):
                 return True
     return False

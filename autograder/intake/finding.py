@@ -34,8 +34,11 @@ class Candidate:
     @property
     def likeness(self) -> int:
         """The course's cells as released, less those changed. Assignments often share their ids."""
-        given = [cell for cell, slot in self.matches.items() if not slot.is_answer]
-        return sum(1 if self.template.releases.holds(cell.source) else -1 for cell in given)
+        given = [(cell.source, slot) for cell, slot in self.matches.items() if not slot.is_answer]
+        changed = [text for text, slot in given if text.split() != slot.released.split()]
+        # The text of another release, or of the assignment's other notebook, tells nothing.
+        unknown = [text for text in changed if not self.template.releases.holds(text)]
+        return len(given) - len(changed) - len(unknown)
 
     @property
     def fit(self) -> int:

@@ -30,6 +30,8 @@ class Rebuilt:
     handed_in: list[tuple[Cell, Slot | None]] = field(default_factory=list)
     #: The student's other files, in which an answer could be.
     other_places: list[str] = field(default_factory=list)
+    #: The student's other notebooks of this assignment.
+    siblings: list["Rebuilt"] = field(default_factory=list)
 
 
 def rebuild(template: Template, cells: Sequence[Cell], matches: Matches) -> Rebuilt:

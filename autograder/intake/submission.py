@@ -36,7 +36,10 @@ class Submission:
         """The student's notebook for `template`, in the course's order."""
         theirs = self.notebooks[template.name]
         rebuilt = rebuild(template, theirs.cells, theirs.matches)
-        rebuilt.other_places = self.other_places(template)
+        others = [other for other in self.notebooks.values() if other is not theirs]
+        rebuilt.siblings = [rebuild(other.template, other.cells, other.matches) for other in others]
+        typed = [doubt for doubt in self.doubts if doubt.startswith(COMMENTED)]
+        rebuilt.other_places = [*self.attachments, *self.faults, *typed]
         if theirs.path.name != (filename := f"{template.name}.ipynb"):
             rebuilt.repairs.insert(0, f"{theirs.path.name} was recognised as {filename}.")
         if template.has_points and not (theirs.has_work or self.attachments):
@@ -44,18 +47,6 @@ class Submission:
                 0, f"No answer cell of {theirs.path.name} is filled in. Is it the right file?"
             )
         return rebuilt
-
-    def other_places(self, template: Template) -> list[str]:
-        """Where else than in the notebook for `template` an answer to it could be."""
-        others = [
-            theirs.path.name
-            for name, theirs in self.notebooks.items()
-            if name != template.name
-            and writings(rebuild(theirs.template, theirs.cells, theirs.matches))
-        ]
-        unread = ["a file that could not be read"] * bool(self.faults)
-        typed = [doubt for doubt in self.doubts if doubt.startswith(COMMENTED)]
-        return [*self.attachments, *others, *unread, *typed]
 
     def may_hold(self, template: Template) -> bool:
         """Whether the answers to a notebook that is missing may be among the other files."""

@@ -132,8 +132,9 @@ def _for_the_marker(scored: Scored, slot: Slot | None) -> Iterator[Json]:
     if not (slot and slot.is_answer and slot.is_marked_by_hand):
         return
     if may_be_answered(scored.rebuilt, slot) and not answer_cells(scored.rebuilt, slot):
+        notebooks = [scored.rebuilt, *scored.rebuilt.siblings]
         places = [
-            " ".join(writing.cell.source.split())[:200] for writing in writings(scored.rebuilt)
+            w.cell.source.strip()[:200] or "a picture" for n in notebooks for w in writings(n)
         ]
         listed = "".join(f"- {_escaped(p)}\n" for p in [*scored.rebuilt.other_places, *places][:30])
         text = "**For the marker:** nothing is written here, but the answer may be elsewhere."

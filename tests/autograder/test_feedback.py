@@ -51,4 +51,4 @@ def test_the_markers_notebook_is_valid_and_runs_nothing(course, rows):
     assert 'src="a.png"' in page
     assert "<script" not in page
     assert "onerror" not in page
-    assert {path.suffix for path in folder.iterdir()} == {".ipynb", ".pdf"}
+    assert {path.suffix for path in folder.iterdir()} == {".ipynb", ".pdf", ".txt"}

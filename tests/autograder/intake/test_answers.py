@@ -258,3 +258,18 @@ def test_a_notebook_that_is_only_to_be_read_is_never_missed(tmp_path):
     assert [(row["status"], row["score"], row["notes"]) for row in rows] == [
         ("graded", "10", "")
     ] * 2
+
+
+def test_two_answers_in_one_cell_and_loose_code_go_to_a_marker(tmp_path):
+    course = new_course(tmp_path)
+    source = nbformat.read(course.source("plain") / "plain.ipynb", 4)
+    for name, new in {"how": new_markdown_cell, "plot": new_code_cell}.items():
+        about = source.cells[-1].metadata.nbgrader | {"grade_id": name}
+        source.cells += [new_markdown_cell(name), new("1", id=name, metadata={"nbgrader": about})]
+    nbformat.write(source, course.source("plain") / "plain.ipynb")
+    release(course, "plain")
+    Work(course, "plain").write("why", f"{SAID}. As for how, it shifts.").hand_in("both_in_one")
+    Work(course, "plain").wrap("centre", after="np.cumsum(table)").hand_in("loose_code")
+    rows = grade(course, "plain")
+    assert (rows["both_in_one"]["how"], rows["both_in_one"]["plot"]) == ("", "0")
+    assert (rows["loose_code"]["how"], rows["loose_code"]["plot"]) == ("0", "")
