@@ -71,9 +71,12 @@ def release(assignment: str | None) -> None:
     """Write the students' notebook and zip, for one or all."""
     course = _course()
     from autograder.release.assignment import release
+    from autograder.release.rehearsal import model_answer_warnings
 
     for name in [assignment] if assignment else course.assignments():
         click.echo(f"{name}: hand out {_shown(release(course, name))}")
+        for warning in model_answer_warnings(course, name):
+            click.echo(f"{name}: {warning}", err=True)
 
 
 @main.command()

@@ -8,6 +8,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+#: From this version of Landlock (Linux 6.12), no harmless call needs to be refused.
+FULL_ABI = 6
 PACKAGES = ("latent", "autograder")
 SYSTEM = [
     *("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share"),
@@ -50,13 +52,18 @@ def obstacle() -> str:
     return ""
 
 
+def landlock_abi() -> int:
+    """The version of this kernel's Landlock."""
+    import landlockpy
+
+    return int(landlockpy.abi_version())
+
+
 class Confinement:
     """Lets a process read the libraries, but nothing in `secrets`, and write one folder."""
 
-    def __init__(self, secrets: list[Path]) -> None:
-        import landlockpy
-
-        self.abi = landlockpy.abi_version()
+    def __init__(self, secrets: list[Path], abi: int) -> None:
+        self.abi, self.guards_signals = abi, abi >= FULL_ABI
         libraries = [Path(p) for p in sys.path if Path(p).name.endswith("-packages")]
         for prefix in {sys.prefix, sys.base_prefix}:
             libraries += [Path(prefix, part) for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
@@ -109,11 +116,11 @@ class Confinement:
         # One end of a pair of datagram sockets can send to any local service.
         for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):
             rules.add_rule(refuse, "socketpair", Arg(1, MASKED_EQ, 0xF, kind))
-        if self.abi < 6:  # Landlock guards signals from version 6.
+        if not self.guards_signals:
             for name in ("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo"):
                 rules.add_rule(refuse, name, Arg(0, NE, os.getpid()))
             rules.add_rule(refuse, "pidfd_send_signal")
-        if self.abi < 3:  # And truncation from version 3.
+        if self.abi < 3:  # Landlock guards truncation from version 3.
             rules.add_rule(refuse, "truncate")
             rules.add_rule(refuse, "openat2")
             for name, flags in (("open", 1), ("openat", 2)):

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import os
 import select
 import signal
@@ -15,25 +16,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from autograder.course.errors import CourseError
+from autograder.execution import confinement
+from autograder.execution.pools import SIGNAL_REQUEST
+from autograder.execution.watch import Stopped, Watch
 
-# A limit counts processor time, so that a busy machine costs nobody a point. Code that only
-# waits is stopped when this many times the limit has passed, less its time in the queue.
-PATIENCE = 2
+#: How long interrupted code has to say where it was.
 GRACE_SECONDS = 1.0
-MAX_PROCESSES = 32
-MAX_FOLDER_BYTES = 2 * 10**9
 MAX_REPLY_BYTES = 8_000_000
 
 
-class Stopped(Exception):
-    """A worker is past use. The argument is the built-in exception that best says why."""
-
-
 class WarmProcess:
-    """Starts at once, and loads `modules` while the grader does other things."""
+    """Starts at once, and loads `modules` while the grader does other things.
+
+    `handout` and `guarded` are passed on to the `Worker`.
+    """
 
     def __init__(
         self,
@@ -43,8 +40,12 @@ class WarmProcess:
         cache: Path,
         megabytes: int,
         confined: bool,
+        handout: dict[str, str],
+        guarded: dict[str, Any] | None,
     ) -> None:
         self.megabytes = megabytes
+        #: The version of Landlock that confines the workers, or 0.
+        self.abi = confinement.landlock_abi() if confined else 0
         self.scratch = Path(tempfile.mkdtemp(prefix="latent-")).resolve()
         settings = {
             "modules": modules,
@@ -52,7 +53,9 @@ class WarmProcess:
             "secrets": [str(path) for path in (*secrets, self.scratch)],
             "scratch": str(self.scratch),
             "megabytes": megabytes,
-            "confined": confined,
+            "abi": self.abi,
+            "handout": handout,
+            "guarded": guarded,
         }
         environment = {
             "PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin",
@@ -80,10 +83,13 @@ class WarmProcess:
         self._lock = threading.Lock()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._control, theirs = socket.socketpair()
-        with theirs:
+        # Not the command line: that is short, and other processes can read it.
+        with theirs, tempfile.TemporaryFile("w+") as given:
+            json.dump(settings, given)
+            given.seek(0)
             self._process = subprocess.Popen(
-                [sys.executable, "-c", start, str(theirs.fileno()), json.dumps(settings)],
-                stdin=subprocess.DEVNULL,
+                [sys.executable, "-c", start, str(theirs.fileno())],
+                stdin=given,
                 stdout=subprocess.DEVNULL,
                 stderr=self._log,
                 pass_fds=[theirs.fileno()],
@@ -93,6 +99,7 @@ class WarmProcess:
             )
 
     def request(self, message: dict[str, Any], *channels: int) -> int:
+        """Have a worker started or ended. A new worker's process id is returned."""
         with self._lock:
             with contextlib.suppress(OSError):
                 socket.send_fds(self._control, [json.dumps(message).encode()], channels)
@@ -103,6 +110,7 @@ class WarmProcess:
         raise CourseError(f"The process that runs students' code has stopped.\n{log}".strip())
 
     def close(self) -> None:
+        """End the process and its workers, and remove their folders."""
         self._control.shutdown(socket.SHUT_RDWR)
         self._process.wait()
         self._control.close()
@@ -113,15 +121,18 @@ class Session:
     """One worker, confined to `folder`."""
 
     def __init__(self, warm: WarmProcess, folder: Path) -> None:
-        self._warm, self._folder = warm, folder
+        self._warm = warm
         self._channel, theirs = socket.socketpair()
-        with theirs:
-            self._pid = warm.request({"folder": str(folder)}, theirs.fileno())
+        self._signals, their_signals = socket.socketpair()
+        with theirs, their_signals:
+            ends = theirs.fileno(), their_signals.fileno()
+            self._pid = warm.request({"folder": str(folder)}, *ends)
         greeting = self._channel.recv(65536)
         if greeting != b"{}\n":
             self.close()
             raise CourseError(f"Could not confine students' code: {greeting.decode()}")
         self._channel.setblocking(False)
+        self._watch = Watch(self._pid, folder, warm.megabytes)
 
     def ask(self, request: dict[str, Any], seconds: float, room: int = 0) -> dict[str, Any]:
         """Return the worker's reply, of at most `room` more bytes than usual, or raise `Stopped`.
@@ -129,73 +140,48 @@ class Session:
         Code that is out of time is interrupted first, so that the reply can say where it was.
         """
         unsent, received = memoryview(json.dumps(request).encode() + b"\n"), bytearray()
-        watch = _Watch(self._pid, self._folder, self._warm.megabytes)
-        interrupted = 0.0
+        sources, stop, deadline = [self._channel, self._signals], None, math.inf
+        self._watch.start(seconds)
         try:
             while not received.endswith(b"\n"):
                 sending = [self._channel] if unsent else []
-                readable, writable, _ = select.select([self._channel], sending, [], 0.05)
+                readable, writable, _ = select.select(sources, sending, [], 0.05)
                 if writable:
                     unsent = unsent[self._channel.send(unsent) :]
-                if readable:
+                if self._signals in readable and not self._relay_signal():
+                    sources.remove(self._signals)
+                if self._channel in readable:
                     if not (chunk := self._channel.recv(1 << 20)):
-                        raise Stopped("SystemExit")
+                        raise stop or Stopped("SystemExit")
                     received += chunk
                 if len(received) > MAX_REPLY_BYTES + room:
                     raise Stopped("BufferError")
-                if interrupted and time.monotonic() > interrupted + GRACE_SECONDS:
-                    raise Stopped("KeyboardInterrupt")
-                if not interrupted and watch.seconds_used() > seconds:
-                    interrupted = time.monotonic()
+                if stop and time.monotonic() > deadline:
+                    raise stop
+                if not stop and (stop := self._watch.check(is_over=received.endswith(b"\n"))):
+                    deadline = time.monotonic() + GRACE_SECONDS
                     os.kill(self._pid, signal.SIGINT)
             reply = dict(json.loads(received))
         except (OSError, ValueError, TypeError, RecursionError):
-            raise Stopped("SystemExit") from None
-        return reply | {"error": "KeyboardInterrupt"} if interrupted else reply
+            raise stop or Stopped("SystemExit") from None
+        if stop:
+            stop.last_words = reply
+            raise stop
+        return reply
+
+    def _relay_signal(self) -> bool:
+        """Send a signal that the worker asks for, within its own group. False if it never will."""
+        request = self._signals.recv(SIGNAL_REQUEST.size)
+        if len(request) < SIGNAL_REQUEST.size:
+            return False
+        pid, number = SIGNAL_REQUEST.unpack(request)
+        with contextlib.suppress(OSError):
+            if pid > 0 and os.getpgid(pid) == self._pid:
+                os.kill(pid, number)
+        return True
 
     def close(self) -> None:
+        """End the worker, and all that it started."""
         self._channel.close()
+        self._signals.close()
         self._warm.request({"end": self._pid})
-
-
-class _Watch:
-    """Looks at a worker and all that it started, four times a second. Most requests end sooner."""
-
-    def __init__(self, pid: int, folder: Path, megabytes: int) -> None:
-        self._pid, self._folder, self._megabytes = pid, folder, megabytes
-        self._looked = time.monotonic()
-        self._start: tuple[float, float] | None = None
-
-    def seconds_used(self) -> float:
-        if time.monotonic() < self._looked + 0.25:
-            return 0.0
-        self._looked = time.monotonic()
-        processes = processor = memory = 0
-        for pid in psutil.pids():
-            with contextlib.suppress(psutil.Error, OSError):
-                if os.getpgid(pid) == self._pid:
-                    process = psutil.Process(pid)
-                    processes += 1
-                    processor += sum(process.cpu_times()[:4])
-                    memory += process.memory_info().rss
-        # The margin is for the libraries, so that the worker's own limit is met first.
-        too_large = memory > (self._megabytes + 1000) * 10**6
-        if too_large or processes > MAX_PROCESSES or self._folder_is_full():
-            raise Stopped("MemoryError")
-        clock = self._looked - self._seconds_queued()
-        self._start = self._start or (processor, clock)
-        return max(processor - self._start[0], (clock - self._start[1]) / PATIENCE)
-
-    def _seconds_queued(self) -> float:
-        statistics = Path(f"/proc/{self._pid}/schedstat")
-        return int(statistics.read_text().split()[1]) / 1e9 if statistics.exists() else 0.0
-
-    def _folder_is_full(self) -> bool:
-        size = 0
-        for folder, _, names in os.walk(self._folder):
-            for name in names:
-                with contextlib.suppress(OSError):
-                    size += max(Path(folder, name).lstat().st_size, 20_000)  # Bounds their number.
-                if size > MAX_FOLDER_BYTES:
-                    return True
-        return False

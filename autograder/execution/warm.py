@@ -21,19 +21,21 @@ from autograder.execution.worker import Worker
 
 
 def serve(control: socket.socket, settings: dict[str, Any]) -> None:
+    """Start and end workers as `control` asks, until it closes."""
     workers: set[int] = set()
     try:
         for module in settings["modules"]:
             with contextlib.suppress(Exception):  # The notebook's own import will report it.
                 import_module(module)
-        worker = Worker(runpy.run_path(settings["probes"]) if settings["probes"] else {})
+        probes = runpy.run_path(settings["probes"]) if settings["probes"] else {}
+        worker = Worker(probes, settings["handout"], settings["guarded"])
         secrets = [Path(path) for path in settings["secrets"]]
-        confinement = Confinement(secrets) if settings["confined"] else None
+        confinement = Confinement(secrets, settings["abi"]) if settings["abi"] else None
         gc.freeze()  # Or each worker's first collection would copy every page.
         gc.enable()
 
         while True:
-            message, channels, _, _ = socket.recv_fds(control, 65536, 1)
+            message, channels, _, _ = socket.recv_fds(control, 65536, 2)
             if not message:
                 return
             request = json.loads(message)
@@ -47,13 +49,13 @@ def serve(control: socket.socket, settings: dict[str, Any]) -> None:
                     control.close()
                     os.setpgid(0, 0)
                     channel = socket.socket(fileno=channels[0])
-                    worker.serve(
-                        channel, Path(request["folder"]), confinement, settings["megabytes"]
-                    )
+                    folder = Path(request["folder"])
+                    worker.serve(channel, channels[1], folder, confinement, settings["megabytes"])
                 finally:
                     os._exit(0)
             workers.add(pid)
-            os.close(channels[0])
+            for descriptor in channels:
+                os.close(descriptor)
             control.sendall(str(pid).encode())
     finally:
         for pid in workers:
@@ -69,5 +71,8 @@ def _end(pid: int) -> None:
 
 
 def main() -> None:
-    serve(socket.socket(fileno=int(sys.argv[1])), json.loads(sys.argv[2]))
+    """Take the control socket from the command line, and the settings from standard input."""
+    settings = json.load(sys.stdin)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    serve(socket.socket(fileno=int(sys.argv[1])), settings)
     os._exit(0)  # Unloading the libraries would only keep the grader waiting.

@@ -1,10 +1,10 @@
-"""The process that holds a student's code. It runs statements and calls functions on request."""
+"""The process that holds a student's code. It runs statements and calls functions on request.
 
-import ast
-import asyncio
+Each request is a line of JSON, and gets one in reply. A cell takes several: "cell" opens it,
+"statement" runs a part of it, and "finish" closes it.
+"""
+
 import contextlib
-import inspect
-import json
 import linecache
 import os
 import random
@@ -15,52 +15,89 @@ import sys
 import tempfile
 import traceback
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from json import dumps, loads
+from os import getpid
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import psutil
-from IPython.core.formatters import format_display_data
 
+from autograder.execution import signs
 from autograder.execution.confinement import Confinement
-from autograder.execution.pools import allow_process_pools
-from autograder.execution.shell import Shell
+from autograder.execution.guard import Guard
+from autograder.execution.pools import allow_process_pools, relay_signals
+from autograder.execution.shell import Shell, Shown
+from autograder.execution.unprivileged import become_nobody
 from autograder.selfcheck import trial
 from autograder.selfcheck.own_code import builtin_name, describe
 
 MAX_FILE_BYTES = 500_000_000
+#: A kernel has this in place of Python's 1,000, since its completion library, Jedi, sets it.
+KERNEL_RECURSION_LIMIT = 3000
+
+
+@dataclass
+class _StudentsFiles:
+    """The student's own cells, and whatever in their folder was not handed out."""
+
+    handout: dict[str, str]
+    cells: set[str] = field(default_factory=set)
+    folder: str = ""
+
+    def __contains__(self, filename: object) -> bool:
+        name = str(filename).removeprefix(self.folder)
+        return name in self.cells or (name != filename and name not in self.handout)
 
 
 class Worker:
-    def __init__(self, probes: dict[str, Any]) -> None:
+    """Is made once in the warm process, and serves in each of its forks.
+
+    `handout` has the digests of the modules that students were given, and `guarded` the
+    arguments of a `Guard`, if the assignment has ordinary test cells.
+    """
+
+    def __init__(
+        self, probes: dict[str, Any], handout: dict[str, str], guarded: dict[str, Any] | None
+    ) -> None:
         self.probes = probes
-        self.shell = Shell.start()
-        self.busy = False
-        self.parsed: dict[str, list[ast.stmt]] = {}
+        self.shell = Shell.start(self._on_stderr)
+        self._students, self._tests = _StudentsFiles(handout), set[str]()
+        self._reply: dict[str, Any] = {}
+        self._is_busy = self._is_in_test = False
         if pyplot := sys.modules.get("matplotlib.pyplot"):
             # The first figure loads the backend and the fonts: do that once, before any fork.
             pyplot.plot([0, 1])
-            self.shell.show_figures()
+            self.shell.events.trigger("post_execute")
+        self._guard = Guard(self.shell, **guarded) if guarded else None
+        self.shell.shown = Shown()
 
     def serve(
-        self, channel: socket.socket, folder: Path, confinement: Confinement | None, megabytes: int
+        self,
+        channel: socket.socket,
+        signals: int,
+        folder: Path,
+        confinement: Confinement | None,
+        megabytes: int,
     ) -> None:
-        """Answer each line of JSON with one, until the grader ends this process."""
+        """Answer requests until the grader ends this process."""
         try:
-            self._settle(folder, confinement, megabytes)
+            self._settle(signals, folder, confinement, megabytes)
         except Exception as error:
-            channel.sendall(json.dumps({"failure": repr(error)}).encode() + b"\n")
+            channel.sendall(dumps({"failure": repr(error)}).encode() + b"\n")
             return
         channel.sendall(b"{}\n")
-        pid, dumps, loads = os.getpid(), json.dumps, json.loads
-        for line in channel.makefile("rb"):
-            request = loads(line)
-            reply = getattr(self, request.pop("do"))(**request)
-            if os.getpid() != pid:
-                return  # The student's code forked, and this is the copy.
-            channel.sendall(dumps(reply).encode() + b"\n")
+        self._requests = self._converse(channel)
+        for request in self._requests:
+            try:
+                getattr(self, request.pop("do"))(**request)
+            except BaseException as error:
+                self._is_busy, self.shell.shown.error = False, error
 
-    def _settle(self, folder: Path, confinement: Confinement | None, megabytes: int) -> None:
+    def _settle(
+        self, signals: int, folder: Path, confinement: Confinement | None, megabytes: int
+    ) -> None:
         os.chdir(folder)
         os.dup2(1, 2)  # Both now lead nowhere, and the warm process's log is out of reach.
         for name in ("HOME", "TMPDIR", "MPLCONFIGDIR", "NUMBA_CACHE_DIR"):
@@ -76,72 +113,106 @@ class Worker:
         if sys.platform == "linux":
             limit = psutil.Process().memory_info().data + megabytes * 10**6
             resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+        sys.setrecursionlimit(KERNEL_RECURSION_LIMIT)
+        self.shell.take_over_streams()
+        self._students.folder = f"{folder}{os.sep}"
+        if self._guard:
+            self._guard.enter_worker(self._students.handout)
         if confinement:
             allow_process_pools()
+            if not confinement.guards_signals:
+                relay_signals(signals)
             confinement.enter(folder)
 
-    def statement(self, filename: str, text: str, index: int, shown: bool) -> dict[str, Any]:
-        """Run one top-level statement of a cell. With `shown`, its value is the cell's result."""
-        if filename not in self.parsed:
-            self.parsed[filename] = ast.parse(text, filename).body
-            linecache.cache[filename] = (len(text), None, text.splitlines(True), filename)
-            if "cache=" in text.replace(" ", ""):  # Numba refuses to cache what is in no file.
-                with contextlib.suppress(OSError):
-                    Path(filename).write_text(text)
-        node = self.parsed[filename][index]
-        with self._reporting() as reply:
-            if not (shown and isinstance(node, ast.Expr)):
-                self._evaluate(ast.Module([node], []), filename, "exec")
-            elif (
-                value := self._evaluate(ast.Expression(node.value), filename, "eval")
-            ) is not None:
-                data = format_display_data(value)[0]
-                reply["result"] = data.get("text/plain", "")[:100]
-                self.shell.outputs.show(data)
-        return reply
+    def _converse(self, channel: socket.socket) -> Iterator[dict[str, Any]]:
+        """Yield each request, and reply with all that has happened when the next is asked for."""
+        pid, heed = getpid(), signal.signal
+        for line in channel.makefile("rb"):
+            heed(signal.SIGINT, self._interrupt)
+            self._is_busy = True
+            yield loads(line)
+            self._is_busy = False
+            if getpid() != pid:
+                os._exit(0)  # The student's code forked, and this is the copy.
+            channel.sendall(dumps(self._take_reply()).encode() + b"\n")
 
-    def _evaluate(self, tree: ast.AST, filename: str, mode: str) -> Any:
-        with self.shell.compile.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
-            code = self.shell.compile(tree, filename, mode)
-        value = eval(code, self.shell.user_ns)
-        return asyncio.run(value) if code.co_flags & inspect.CO_COROUTINE else value
-
-    def finish_cell(self, filename: str, forget: bool) -> dict[str, Any]:
-        """Show the cell's figures. With `forget`, later cells cannot print its text."""
-        self.parsed.pop(filename, None)
-        with contextlib.suppress(OSError):
-            Path(filename).unlink()
-        if forget:
-            linecache.cache.pop(filename, None)
-        with self._reporting() as reply:
-            self.shell.show_figures()
-        return reply
-
-    def case(self, **request: Any) -> dict[str, Any]:
-        """Call the student's function on one case."""
-        with self._reporting() as reply:
-            outcome = trial.answer_request(self.shell.user_ns, self.probes, **request)
-            reply.update(vars(outcome) if outcome else {"undefined": True})
-        return reply
-
-    @contextlib.contextmanager
-    def _reporting(self) -> Iterator[dict[str, Any]]:
-        """Catch whatever the student's code raises, and let the grader interrupt it."""
-        outputs = self.shell.capture()
-        signal.signal(signal.SIGINT, self._interrupt)
-        reply: dict[str, Any] = {"outputs": outputs.items}
-        try:
-            self.busy = True
-            with self.shell.builtin_trap:
-                yield reply
-            self.busy = False
-        except BaseException as error:
-            self.busy = False
+    def _take_reply(self) -> dict[str, Any]:
+        shown, self.shell.shown = self.shell.shown, Shown()
+        reply = self._reply | {"outputs": shown.outputs.items}
+        self._reply.clear()
+        if (error := shown.error) is not None:
             frames = traceback.walk_tb(error.__traceback__)
             reply["error"] = builtin_name(error)
             reply["traceback"] = describe(error)
             reply["places"] = [(frame.f_code.co_filename, line) for frame, line in frames][-50:]
+        return reply
+
+    def cell(
+        self,
+        filename: str,
+        source: str,
+        text: str,
+        capture: str | None,
+        is_test: bool,
+        course_names: tuple[list[str], list[str]] | None,
+    ) -> None:
+        """Run a cell, as the requests up to "finish" direct.
+
+        `source` is what the history keeps of it, and `text` is what runs. `course_names` are
+        those that it reads and sets, unless the cell is the student's.
+        """
+        self._is_in_test = is_test
+        with contextlib.ExitStack() as stack:
+            if course_names is None:
+                self._students.cells.add(filename)
+            elif self._guard:
+                stack.enter_context(self._guard.originals(*course_names, self._reply))
+            if "cache=" in text.replace(" ", ""):  # Numba refuses to cache what is in no file.
+                with contextlib.suppress(OSError):
+                    Path(filename).write_text(text)
+                    stack.callback(Path(filename).unlink, missing_ok=True)
+            if is_test:
+                self._tests.add(filename)
+                signs.ipytest_failed()
+            self.shell.run_in_steps(filename, source, text, capture, self._statements())
+            if is_test and text != source:  # Later cells cannot print a hidden test.
+                linecache.cache.pop(filename, None)
+                self.shell.user_ns["In"][-1:] = [source]
+        self._is_in_test = False
+
+    def _statements(self) -> Iterator[int]:
+        for request in self._requests:
+            if request["do"] == "finish":
+                if not request["draw"] and (pyplot := sys.modules.get("matplotlib.pyplot")):
+                    pyplot.close("all")
+                return
+            yield request["index"]
+            if self._is_in_test:
+                self._reply["result"] = signs.read_result(self.shell.shown.result)
+                if signs.ipytest_failed():
+                    self._reply.setdefault("reporter", "framework")
+
+    def statement(self, index: int) -> None:
+        """Is reached only if the statement's cell could not be opened."""
+        raise RuntimeError("IPython could not start this cell.")
+
+    def finish(self, draw: bool) -> None:
+        """Is reached only if the cell could not be opened."""
+
+    def case(self, **request: Any) -> None:
+        """Call the student's function on one case."""
+        with self.shell.builtin_trap:
+            outcome = trial.answer_request(self.shell.user_ns, self.probes, **request)
+        self._reply.update(vars(outcome) if outcome else {"undefined": True})
+
+    def become_nobody(self) -> None:
+        """Give up root, where there is no other confinement."""
+        become_nobody()
+
+    def _on_stderr(self, text: str) -> None:
+        if self._is_in_test and (reporter := signs.read_stderr(text, self._tests, self._students)):
+            self._reply["reporter"] = reporter
 
     def _interrupt(self, *_: object) -> None:
-        if self.busy:
+        if self._is_busy:
             raise KeyboardInterrupt

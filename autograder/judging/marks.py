@@ -1,20 +1,16 @@
-"""The mark for one test cell, whether it is one of our questions or an instructor's asserts."""
+"""The mark for one of our questions."""
 
 import json
-import math
 from collections.abc import Mapping
 from typing import Any
 
-from nbgrader.utils import get_partial_grade
-
-from autograder.execution.notebook import FATAL, CellRun, Failure, NotebookRun
+from autograder.execution.notebook import FATAL, NotebookRun
 from autograder.intake.template import Slot
 from autograder.judging.cases import Cases
-from autograder.notebooks.code import parse
 from autograder.records.results import Mark
 from autograder.selfcheck.findings import Case
 from autograder.selfcheck.trial import Outcome
-from autograder.selfcheck.verdict import STOPS, UNANSWERED
+from autograder.selfcheck.verdict import STOPS
 
 
 def try_case(
@@ -60,47 +56,6 @@ def mark_question(
     )
 
 
-def mark_asserts(run: NotebookRun, slot: Slot, cell: CellRun, after_hidden: bool) -> Mark:
-    """Score an ordinary test cell by nbgrader's rules, except that a warning is no failure."""
-    if not cell.failures:
-        return _partial_credit(slot, cell.result)
-    failure = cell.failures[0]
-    if failure.statement is None and failure.error == "SyntaxError":
-        return Mark(
-            None, "This test could not be run.", doubt=f"{slot.grade_id}: {failure.traceback}"
-        )
-    if failure.error == "NotImplementedError":
-        return Mark(0.0, UNANSWERED, error=failure.error)
-
-    visible = {statement.text for statement in parse(slot.released).statements}
-    if failure.error in FATAL:
-        diagnosis = FATAL[failure.error]
-    elif failure.statement and failure.statement.text in visible:
-        diagnosis = f"The test `{failure.statement.text[:300]}` failed with {failure.error}."
-    else:
-        diagnosis = f"A hidden test failed with {failure.error}."
-    return Mark(0.0, diagnosis, traceback=describe(run, failure, after_hidden), error=failure.error)
-
-
-def _partial_credit(slot: Slot, result: str) -> Mark:
-    try:
-        output = {"data": {"text/plain": result or "None"}}
-        points = get_partial_grade(output, slot.points)
-    except ValueError:
-        doubt = f"{slot.grade_id} gave {result} points, but is worth {slot.points:g}."
-        return Mark(None, "This test gave an impossible score.", doubt=doubt)
-    is_full = math.isclose(points, slot.points)
-    return Mark(slot.points) if is_full else Mark(points, "The test gave partial credit.")
-
-
-def describe(run: NotebookRun, failure: Failure, after_hidden: bool) -> str:
-    """A traceback for the student. Once a hidden test has run, a message could hold its inputs."""
-    is_trusted = failure.statement is None and failure.error == "SyntaxError"
-    if is_trusted or (failure.traceback and not after_hidden and failure.error not in FATAL):
-        return failure.traceback
-    lines = [f"  {p[0]}, line {p[1]}\n    {line}" for p in failure.places if (line := run.quote(p))]
-    return "\n".join([*lines[-6:], FATAL.get(failure.error, failure.error)])
-
-
 def better(first: Mark, second: Mark) -> Mark:
+    """The mark with more points, and of equals the first."""
     return second if (second.points or 0) > (first.points or 0) else first

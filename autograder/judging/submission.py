@@ -1,11 +1,14 @@
 """Grading one submission of an assignment. Nothing here writes to the course."""
 
+import hashlib
+import json
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
 from autograder.course.folder import PACKAGE
@@ -15,9 +18,10 @@ from autograder.intake.collect import Receipt
 from autograder.intake.rebuild import Rebuilt, rebuild
 from autograder.intake.submission import Submission, open_submission, origin_doubts
 from autograder.intake.template import Template
-from autograder.judging.blame import machine_doubts, model_notebook, withdraw_unfair_marks
+from autograder.judging.blame import confinement_doubts, hold_unfair_marks, model_notebook
 from autograder.judging.notebook import Scored, score
 from autograder.judging.scheme import Scheme
+from autograder.judging.tampering import guard_settings
 from autograder.notebooks.code import parse
 from autograder.records.results import Mark
 from autograder.topics import library
@@ -25,6 +29,8 @@ from autograder.topics import library
 
 @dataclass
 class Graded:
+    """All that grading one submission found."""
+
     notebooks: list[Scored] = field(default_factory=list)
     #: Why nothing could be graded, if so.
     problem: str = ""
@@ -39,11 +45,15 @@ class Grader:
     def __init__(self, scheme: Scheme, confined: bool) -> None:
         self.scheme = scheme
         self.warm = _start_warm_process(scheme, confined)
+        self._model_runs: dict[str, Scored] = {}
+        self._model_lock = threading.Lock()
 
     def close(self) -> None:
+        """End the process that runs students' code."""
         self.warm.close()
 
     def grade(self, submission: Path, receipt: Receipt) -> Graded:
+        """Grade the files in the folder `submission`."""
         templates = self.scheme.templates
         with self._scratch() as files:
             work = open_submission(submission, files, receipt, templates, self._not_theirs())
@@ -75,9 +85,12 @@ class Grader:
             return
 
         rebuilt = work.rebuilt(template)
-        scored = self._score(rebuilt, theirs.path.parent)
-        graded.doubts += machine_doubts(scored)
-        withdraw_unfair_marks(scored, lambda: self._model_runs[template.name])
+        # Without Landlock, what an earlier notebook left in /tmp is open to this one.
+        after_hidden = not self.warm.abi and bool(graded.notebooks)
+        scored = self._score(rebuilt, theirs.path.parent, after_hidden)
+        their_python = cache(lambda: _python_of(theirs.path))
+        hold_unfair_marks(scored, lambda: self.model_run(template), their_python, self.warm.abi)
+        graded.doubts += confinement_doubts(scored)
         for name, place in work.misplaced_code(rebuilt).items():
             if scored.marks[name].points == 0:
                 reason = f"The answer cell is blank, but the answer may be in {place}."
@@ -88,17 +101,25 @@ class Grader:
         if any(scored.marks[s.grade_id].points != s.points for s in template.slots if s.is_test):
             graded.doubts += origin_doubts(theirs, rebuilt)
 
-    @cached_property
-    def _model_runs(self) -> dict[str, Scored]:
-        return {t.name: self._score(model_notebook(t)) for t in self.scheme.templates}
+    def model_run(self, template: Template) -> Scored:
+        """How the model answer fares here. It is run once, when it is first asked for."""
+        with self._model_lock:
+            if template.name not in self._model_runs:
+                self._model_runs[template.name] = self._score(model_notebook(template))
+            return self._model_runs[template.name]
 
-    def _score(self, rebuilt: Rebuilt, their_files: Path | None = None) -> Scored:
+    def _score(
+        self, rebuilt: Rebuilt, their_files: Path | None = None, after_hidden: bool = False
+    ) -> Scored:
         with self._scratch() as scratch:
-            return score(
-                rebuilt, self.scheme.questions, lambda: self._new_run(scratch, their_files)
-            )
 
-    def _new_run(self, scratch: Path, their_files: Path | None) -> NotebookRun:
+            def new_run() -> NotebookRun:
+                folder = self._new_folder(scratch, rebuilt, their_files)
+                return NotebookRun(lambda: self.open_session(folder), after_hidden)
+
+            return score(rebuilt, self.scheme.questions, new_run, self.scheme.time_limit)
+
+    def _new_folder(self, scratch: Path, rebuilt: Rebuilt, their_files: Path | None) -> Path:
         folder = Path(tempfile.mkdtemp(dir=scratch))
         if their_files:
             shutil.copytree(their_files, folder, dirs_exist_ok=True)
@@ -106,17 +127,19 @@ class Grader:
             if not (folder / name).exists():
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, folder / name)
-        return NotebookRun(lambda: self.open_session(folder), self.scheme.seconds)
+        if not (notebook := folder / f"{rebuilt.template.name}.ipynb").exists():
+            notebook.write_text(_as_file(rebuilt))
+        return folder
 
     def open_session(self, folder: Path) -> Session:
+        """Start a worker in `folder`."""
         return Session(self.warm, folder)
 
     def _not_theirs(self) -> set[str]:
         """The handout's files replace the student's, but for those that students are to edit."""
         scheme = self.scheme
-        editable = scheme.course.config.Autograde.get("exclude_overwriting", {})
         names = {*scheme.handout, *(f"data/{name}" for name in scheme.definition.downloads)}
-        return names - set(editable.get(scheme.assignment, []))
+        return names - scheme.editable
 
     @contextmanager
     def _scratch(self) -> Iterator[Path]:
@@ -142,7 +165,35 @@ def _start_warm_process(scheme: Scheme, confined: bool) -> WarmProcess:
         cache=course.state / "matplotlib",
         megabytes=scheme.megabytes,
         confined=confined,
+        handout={
+            name: hashlib.sha256(path.read_bytes()).hexdigest()
+            for name, path in scheme.handout.items()
+            if path.suffix == ".py" and name not in scheme.editable
+        },
+        guarded=guard_settings(scheme.templates) if scheme.has_ordinary_tests else None,
     )
+
+
+def _as_file(rebuilt: Rebuilt) -> str:
+    """The notebook without its hidden tests, for a test that reads the file that it is in."""
+    cells = [
+        {
+            "cell_type": "code" if cell.is_code else "markdown",
+            "source": slot.released if slot and slot.hides else cell.source,
+            "metadata": slot.cell.metadata if slot else {},
+            **({"outputs": [], "execution_count": None} if cell.is_code else {}),
+        }
+        for cell, slot in rebuilt.cells
+    ]
+    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+
+
+def _python_of(notebook: Path) -> str:
+    """The version of Python that last ran a notebook, such as "3.13", if it says."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
+        version = json.loads(notebook.read_bytes())["metadata"]["language_info"]["version"]
+        return ".".join(version.split(".")[:2])[:10]
+    return ""
 
 
 def _unrun(template: Template, mark: Mark) -> Scored:

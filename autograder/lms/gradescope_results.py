@@ -57,9 +57,7 @@ class _GraderAsNobody(Grader):
         for above in (self.warm.scratch, folder.parent):
             above.chmod(0o711)  # The way to the worker's folder: open, but not to be listed.
         session = super().open_session(folder)
-        text = "exec('from autograder.lms.unprivileged import *; become_nobody()', {})"
-        request = {"filename": "<start>", "text": text, "index": 0, "shown": False}
-        reply = session.ask({"do": "statement", **request}, seconds=60)
+        reply = session.ask({"do": "become_nobody"}, seconds=60)
         if reply.get("error"):
             session.close()
             raise CourseError(f"Could not confine students' code: {reply.get('traceback')}")

@@ -37,6 +37,7 @@ class Outputs:
         self._characters = self._image_characters = 0
 
     def write(self, text: str) -> None:
+        """Add text, as far as there is room."""
         room = MAX_CHARACTERS - self._characters
         if room < 0 or not text:
             return
@@ -48,6 +49,7 @@ class Outputs:
             self.items.append(text)
 
     def show(self, data: Any) -> None:
+        """Add the picture in a bundle of representations, or else its text."""
         if image := picture(data):
             self._image_characters += sum(map(len, image.values()))
             if self._image_characters <= MAX_IMAGE_CHARACTERS:
@@ -58,6 +60,7 @@ class Outputs:
             self.write(as_text(data.get("text/plain")) + "\n")
 
     def extend(self, items: list[Any]) -> None:
+        """Add items that came from a worker, and so may be anything."""
         for item in items:
             if isinstance(item, str):
                 self.write(item)
@@ -66,4 +69,5 @@ class Outputs:
 
     @property
     def pictures(self) -> list[dict[str, str]]:
+        """The pictures alone."""
         return [item for item in self.items if isinstance(item, dict)]

@@ -21,6 +21,7 @@ from autograder.records import fingerprints
 from autograder.records.gradebook import gradebook_to_change, open_gradebook
 from autograder.release.handout import write_handout
 from autograder.release.proofreading import Proofread, check_sources
+from autograder.release.rehearsal import note_on_versions
 
 
 def release(course: Course, assignment: str) -> Path:
@@ -114,4 +115,8 @@ def _write_zip(folder: Path, path: Path) -> None:
             archive.writestr(
                 entry, file.read_bytes(), zipfile.ZIP_STORED if is_packed else zipfile.ZIP_DEFLATED
             )
+        # Only the zip has this: the released folder is committed, and is the same on any machine.
+        note = zipfile.ZipInfo(f"{folder.name}/grader-versions.txt")
+        note.external_attr = 0o100644 << 16
+        archive.writestr(note, note_on_versions())
     write_atomically(path, content.getvalue())
