@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Tests run two at a time, so each gets one core.
 PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -q
 
-.PHONY: demo book test lint test-browser test-corpus test-spark benchmark
+.PHONY: demo book test lint test-browser test-corpus test-spark mutants benchmark
 
 demo: .venv/installed
 	$(BIN)/latent demo
@@ -29,6 +29,10 @@ test-corpus: .venv/installed
 test-spark: .venv/installed
 	$(BIN)/pip install -q -c constraints.txt -e '.[spark]'
 	$(PYTEST) -m spark
+
+# `make mutants ONLY="gmm e_step"` tries one topic, or one of its questions.
+mutants: .venv/installed
+	OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/python -m tests.autograder.mutants $(ONLY)
 
 benchmark: .venv/installed
 	$(BIN)/pip install -q -c constraints.txt -e '.[spark]' -r benchmarks/peers.txt

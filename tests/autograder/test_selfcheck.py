@@ -76,3 +76,35 @@ def test_objects_and_bad_indices_do_not_cross():
 def test_differences_are_named(got, expected, message):
     with pytest.raises(Wrong, match=message):
         close(got, expected)
+
+
+DAYS = pd.date_range("2027-01-01", periods=3)
+COLUMNS = {
+    "floats": [0.5, np.nan, 2],
+    "text": ["a", None, "c"],
+    "mixed": [1, "b", (2, 3)],
+    "nullable": pd.array([1, None, 3], dtype="Int64"),
+    "flags": [True, False, True],
+    "categories": pd.Categorical(["low", "high", None], ["low", "high"], ordered=True),
+    "bins": pd.cut([1, 5, 9], 2),
+    "days": DAYS,
+    "zoned": DAYS.tz_localize("Europe/Paris"),
+    "months": DAYS.to_period("M"),
+    "waits": DAYS - DAYS[0],
+}
+
+
+@pytest.mark.parametrize("index", [*sorted(set(COLUMNS) - {"mixed"}), ["text", "days"]], ids=str)
+def test_frames_and_series_cross_with_their_labels_and_dtypes(index):
+    frame = pd.DataFrame(COLUMNS).set_index(index)
+    plain.refuse_loss(frame, is_input=True)
+    pd.testing.assert_frame_equal(crossed(frame), frame, check_freq=False)
+    pd.testing.assert_series_equal(crossed(frame["mixed"]), frame["mixed"], check_freq=False)
+    close(crossed(frame).iloc[:, ::-1], frame)
+    with pytest.raises(Wrong):
+        close(frame.iloc[::-1].set_axis(frame.index), frame)
+
+
+def test_rows_may_be_allowed_in_any_order():
+    series = pd.Series([1.0, 2.0], ["a", "b"])
+    close(series[::-1], series, any_row_order=True)
