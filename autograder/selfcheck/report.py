@@ -111,7 +111,7 @@ def as_html(report: Sequence[Block]) -> str:
 def _html(block: Block) -> str:
     match block:
         case Title(text, state):
-            return f'<p style="margin:8px 0 4px">{_mark(state)} <b>{html.escape(text)}</b></p>'
+            return f'<p style="margin:8px 0 4px">{_mark(state)} <b>{_prose(text)}</b></p>'
         case Text(text):
             return f'<p style="margin:4px 0">{_prose(text)}</p>'
         case Code(text):

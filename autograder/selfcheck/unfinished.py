@@ -35,11 +35,11 @@ def keep_running() -> None:
 def _waits_for(error: BaseException) -> str:
     """What must be done before the cell that raised `error` can run, if that is all it lacks."""
     if isinstance(error, NameError) and error.name in _undefined:
-        return f"needs {error.name}, from a cell above that could not run"
+        return f"needs `{error.name}`, from a cell above that could not run"
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     if isinstance(error, NotImplementedError) and frames and is_own(frames[-1]):
         name = frames[-1].f_code.co_name
-        return "is not answered yet" if name.startswith("<") else f"needs your answer to {name}"
+        return "is not answered yet" if name.startswith("<") else f"needs your answer to `{name}`"
     return ""
 
 

@@ -9,14 +9,16 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from autograder.release.assignment import release
 from tests.autograder.classroom import CHECKOUT, Work, new_course
 
-GUIDE = (CHECKOUT / "book/guides/instructors.md").read_text("utf-8")
+GUIDES = "".join(path.read_text("utf-8") for path in CHECKOUT.glob("book/guides/*.md"))
 #: The lines that the guide tells instructors to begin a notebook with.
-(FIRST_LINES,) = re.findall(r"```python\n(from pathlib[^`]*import selfcheck\n)```", GUIDE)
+(FIRST_LINES,) = re.findall(r"```python\n(from pathlib[^`]*import selfcheck\n)```", GUIDES)
 
 
 def _cell(new, name, source, points=None):
     kind = {"grade": bool(points), "solution": bool(points), "locked": not points, "task": False}
-    graded = {"grade_id": name, "schema_version": 3, **kind} | ({"points": points} if points else {})
+    graded = {"grade_id": name, "schema_version": 3, **kind} | (
+        {"points": points} if points else {}
+    )
     return new(source, id=name, metadata={"nbgrader": graded})
 
 

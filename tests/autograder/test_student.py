@@ -36,7 +36,9 @@ def run_all(path):
 
 def run_script(path, *sources):
     cells = [sys.executable, "-c", "\n".join(["import numpy as np, selfcheck", *sources])]
-    done = subprocess.run(cells, cwd=path.parent, input="p top\nc\n", capture_output=True, text=True)
+    done = subprocess.run(
+        cells, cwd=path.parent, input="p top\nc\n", capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -49,8 +51,8 @@ def test_a_half_finished_notebook_runs_to_its_end_and_shows_the_graders_points(c
         assert words in shown["test_centre"]
     assert shown["test_log_total"] == "log_total: not answered yet, 0 of 3 points"
     assert "shares: passed, 4 of 4 points\nA working `log_total` stood in" in shown["test_shares"]
-    assert shown["supplied"] == "This cell needs your answer to log_total."
-    assert "needs table, from a cell above" in shown["further"]
+    assert shown["supplied"] == "This cell needs your answer to `log_total`."
+    assert "needs `table`, from a cell above" in shown["further"]
     assert shown["plot"] == "This cell is not answered yet."
     assert shown["summary"].startswith(
         "Not finished: 3 answers are blank, 1 answer loses points, 1 cell raised an error.\n"

@@ -37,7 +37,12 @@ def jupyterlab(notebook, home, scheme):
         "JUPYTERLAB_WORKSPACES_DIR": str(home / "workspaces"),
         "JUPYTER_RUNTIME_DIR": str(home / "runtime"),
     }
-    options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--LabApp.extension_manager=readonly"]
+    options = [
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+        "--LabApp.extension_manager=readonly",
+    ]
     server = subprocess.Popen([BIN / "jupyter-lab", *options], cwd=notebook.parent, env=environment)
     try:
         while not any(home.glob("runtime/jpserver-*-open.html")):
@@ -46,7 +51,7 @@ def jupyterlab(notebook, home, scheme):
         (record,) = (json.loads(p.read_text()) for p in home.glob("runtime/jpserver-*.json"))
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-            page = browser.new_page(viewport={"width": 1300, "height": 2400})
+            page = browser.new_page(viewport={"width": 1300, "height": 2700})
             page.set_default_timeout(PATIENCE)
             page.goto(f"{record['url']}lab/tree/{notebook.name}?token={record['token']}")
             page.get_by_text(re.compile(r"\| Idle")).wait_for()
@@ -64,7 +69,7 @@ def restart_and_run_all(page):
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 def test_a_student_runs_all_and_debugs(tmp_path, scheme):
-    work = half_finished(full_course(tmp_path / "course"))
+    work = half_finished(full_course(tmp_path / "course")).add("# Mine", after="test_centre")
     with jupyterlab(unpack(work, tmp_path), tmp_path, scheme) as page:
         restart_and_run_all(page)
         reports = page.locator(".selfcheck")
@@ -77,8 +82,8 @@ def test_a_student_runs_all_and_debugs(tmp_path, scheme):
         editor = page.locator(".cm-content", has_text="def centre")
         editor.fill("def centre(X):\n    top = 6 * 7\n    breakpoint()\n    return X[top]")
         editor.press("Shift+Enter")
-        last = page.locator(".cm-content", has_text='check("centre")')
-        last.fill('from selfcheck import check\ncheck("centre")\n%debug')
+        last = page.locator(".cm-content", has_text="# Mine")
+        last.fill('# Mine\ncheck("centre")\n%debug')
         last.press("Shift+Enter")
         for command in ("p top + 1000", "c", "p top + 2000", "q"):
             page.locator(".jp-Stdin-input").fill(command)

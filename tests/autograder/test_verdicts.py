@@ -88,7 +88,9 @@ def test_a_pattern_is_named_with_no_number_in_it(source, reference, words):
 @pytest.mark.parametrize("seed", range(25))
 def test_results_with_no_pattern_are_told_none(seed):
     reference = [centre, shares, np.sum, lambda X: X.sum(0), lambda X: X[0, :2]][seed % 5]
-    noise = f"np.random.default_rng([{seed}, int(1e6 * X[0, 0])]).uniform(0.1, 3, np.shape(right(X)))"
+    noise = (
+        f"np.random.default_rng([{seed}, int(1e6 * X[0, 0])]).uniform(0.1, 3, np.shape(right(X)))"
+    )
     namespace = {"__name__": "__main__", "np": np, "right": reference}
     run_cell(f"def f(X): return right(X) * {noise}", namespace)
     cases = hidden_cases(Question("f", reference, [Check("a table", table)]), None)
