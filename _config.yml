@@ -1,5 +1,10 @@
+# The course's name, its teacher, the term, and the address at which you publish the book.
 title: Latent-variable models
 author: the latent-course authors
+term: ""
+html:
+  baseurl: ""
+
 copyright: "2027"
 
 # Only book/ is read (include_patterns, below). Listing the big folders spares a walk through them.

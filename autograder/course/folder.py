@@ -16,10 +16,12 @@ from sqlalchemy import URL, make_url
 from traitlets.config import Config, PyFileConfigLoader
 
 import autograder
+from autograder.course.about import About, read_about
 from autograder.course.errors import CourseError
 from autograder.questions import Assignment
 
 CONFIG_FILE = "nbgrader_config.py"
+EARLIER_FILE = "earlier-terms.txt"
 #: The folder of `autograder`, which holds answers.
 PACKAGE = Path(autograder.__file__).parent
 
@@ -51,6 +53,18 @@ class Course:
     @cached_property
     def directory(self) -> CourseDirectory:
         return CourseDirectory(config=self.config)
+
+    @cached_property
+    def about(self) -> About:
+        return read_about(self.root)
+
+    @property
+    def earlier(self) -> list[Path]:
+        """The folders of the terms before this one, oldest last. Some may be gone by now."""
+        path = self.root / EARLIER_FILE
+        lines = path.read_text("utf-8-sig").splitlines() if path.is_file() else []
+        names = (line.strip() for line in lines if line.strip() and not line.startswith("#"))
+        return [(self.root / Path(name).expanduser()).resolve() for name in names]
 
     @property
     def gradebook(self) -> Path | None:
