@@ -33,6 +33,7 @@ def pairs_of_classes(log_probabilities: Array, seed: int) -> dict[str, Array]:
 
 
 def dirichlet(concentration: Array, seed: int) -> tuple[dict[str, Array]]:
+    """The concentration of the draws."""
     plus_one = "You draw from Gamma(a + 1), but leave out the factor that turns it into Gamma(a)."
     return ({EXACT: concentration, plus_one: concentration + 1},)
 

@@ -25,6 +25,7 @@ def collapsed_sweep(
     sizes, totals = class_totals(counts, classes, n_components)
     if len(uniforms) != len(classes):
         raise ValueError(f"Give a uniform number for each of the {len(classes)} documents.")
-    documents, priors = (counts.indptr, counts.indices, counts.data), (float(alpha), float(beta))
-    redraw_classes(documents, classes, sizes, totals.T.copy(), priors, uniforms)
+    entries = counts.indptr, counts.indices, counts.data
+    tallies = sizes, totals.sum(axis=1), totals.T.copy()
+    redraw_classes(entries, classes, tallies, (float(alpha), float(beta)), uniforms)
     return classes

@@ -104,7 +104,9 @@ class MultinomialMixture(DensityMixin, CountEstimator):
         self._check_settings()
         is_warm = self.warm_start and hasattr(self, "components_")
         documents = as_counts(self, X, reset=not is_warm, dtype=np.float32)
-        init = self._warm_classes(X) if is_warm else self.init
+        if is_warm and len(self.weights_) > self.n_components:
+            raise ValueError("warm_start cannot lower n_components. Set warm_start=False.")
+        init = self.predict(X) if is_warm else self.init
         copies = _copies(sample_weight, documents)
         rows = np.repeat(np.arange(len(copies)), copies)
         counts = documents if sample_weight is None else documents[rows]
@@ -113,8 +115,9 @@ class MultinomialMixture(DensityMixin, CountEstimator):
             init = self._checked_classes(init, len(copies))[rows]
 
         classes = self._run(counts, init)
+        present, first_copies = np.unique(rows, return_index=True)
         self.labels_ = np.empty(len(copies), np.intp) if copies.all() else self.predict(X)
-        self.labels_[copies > 0] = classes[(copies.cumsum() - copies)[copies > 0]]
+        self.labels_[present] = classes[first_copies]
         return self
 
     def fit_predict(self, X: Any, y: None = None, sample_weight: Any = None) -> Array:
@@ -171,14 +174,6 @@ class MultinomialMixture(DensityMixin, CountEstimator):
         if init == "random":
             return steps.random_classes(seed, np.arange(counts.shape[0]), self.n_components)
         return tempered_start(counts, self.n_components, self.alpha, self.beta, seed)
-
-    def _warm_classes(self, X: Any) -> Array:
-        if len(self.weights_) > self.n_components:
-            raise ValueError(
-                f"warm_start cannot go from {len(self.weights_)} classes down to "
-                f"n_components={self.n_components}. Set warm_start=False."
-            )
-        return self.predict(X)
 
     def _apply(self, step: Callable[..., Array], X: Any, dtype: type = float) -> Array:
         """Return step(counts, log pi, log mu) for the documents of `X`, block by block."""

@@ -1,6 +1,6 @@
 """The loop of `latent.gibbs.collapsed.collapsed_sweep`, which states its equation."""
 
-from math import exp, lgamma, log, log10
+from math import lgamma, log, log10
 
 import numpy as np
 
@@ -13,104 +13,71 @@ MOST_FACTORS = 30
 
 @compiled()
 def redraw_classes(
-    documents: tuple[Array, Array, Array],
+    counts: tuple[Array, ...],
     classes: Array,
-    sizes: Array,
-    totals: Array,
+    tallies: tuple[Array, ...],
     priors: tuple[float, float],
     uniforms: Array,
 ) -> None:
-    """Redraw classes (N,) in place, and keep sizes (K,) and totals (V, K) up to date.
+    """Redraw classes (N,) in place. `counts` holds a CSR matrix's `indptr`, `indices` and `data`.
 
-    `documents` holds the arrays `indptr`, `indices` and `data` of the counts.
+    `tallies` holds the classes' sizes (K,), numbers of tokens (K,) and word totals (V, K).
     """
-    (indptr, indices, data), (alpha, beta) = documents, priors
-    n_words, n_components = totals.shape
-    lengths, scores = np.zeros(n_components), np.empty(n_components)
-    for word in range(n_words):
-        for k in range(n_components):
-            lengths[k] += totals[word, k]
-
+    (indptr, indices, data), (sizes, lengths, totals), (alpha, beta) = counts, tallies, priors
+    scores = np.empty(len(sizes))
     for i in range(len(classes)):
         words, repeats = indices[indptr[i] : indptr[i + 1]], data[indptr[i] : indptr[i + 1]]
 
         # Take the document out of its class.
-        length = _add_document(sizes, lengths, totals, classes[i], words, repeats, -1)
+        length = _add_document(tallies, classes[i], words, repeats, -1)
 
         # Weigh each class by its size, and by how well the other documents predict these words.
-        for k in range(n_components):
-            scores[k] = log(sizes[k] + alpha) - _log_rising(lengths[k] + n_words * beta, length)
+        for k in range(len(sizes)):
+            all_words = lengths[k] + len(totals) * beta
+            scores[k] = log(sizes[k] + alpha) - lgamma(all_words + length) + lgamma(all_words)
         _add_word_scores(scores, words, repeats, totals, beta)
 
         # Draw a class.
-        classes[i] = _draw(scores, uniforms[i])
+        cumulative = np.exp(scores - scores.max()).cumsum()
+        classes[i] = (cumulative[:-1] <= uniforms[i] * cumulative[-1]).sum()
 
         # Put the document back, into that class.
-        _add_document(sizes, lengths, totals, classes[i], words, repeats, 1)
+        _add_document(tallies, classes[i], words, repeats, 1)
 
 
 @compiled()
-def _add_document(
-    sizes: Array, lengths: Array, totals: Array, k: int, words: Array, repeats: Array, sign: int
-) -> float:
-    """Add a document to class k, or with `sign=-1` take it out. Return its length."""
-    length = 0.0
-    for entry in range(len(words)):
+def _add_document(tallies: tuple[Array, ...], k: int, words: Array, x: Array, sign: int) -> float:
+    """Add a document with the counts x to class k, or take it out. Return its length."""
+    (sizes, lengths, totals), length = tallies, 0.0
+    for j in range(len(words)):
         # Fractional counts may not cancel exactly, and a total must not fall below zero.
-        totals[words[entry], k] = max(totals[words[entry], k] + sign * repeats[entry], 0.0)
-        length += repeats[entry]
+        totals[words[j], k] = max(totals[words[j], k] + sign * x[j], 0.0)
+        length += x[j]
     lengths[k] = max(lengths[k] + sign * length, 0.0)
     sizes[k] += sign
     return length
 
 
 @compiled()
-def _add_word_scores(
-    scores: Array, words: Array, repeats: Array, totals: Array, beta: float
-) -> None:
+def _add_word_scores(scores: Array, words: Array, x: Array, totals: Array, beta: float) -> None:
     """Add log prod_j (t_kj + beta)^(x_j) to `scores` (K,)."""
     # A logarithm costs many multiplications, so it is taken of as many factors as a float can hold.
     # Each lies between beta and 1e15, which is above any corpus's number of tokens.
     most_factors = int(300 / max(abs(log10(beta)), 15))
     products, n_factors = np.ones(len(scores)), 0
-    for entry in range(len(words)):
-        word, count = words[entry], repeats[entry]
-        if count > MOST_FACTORS or count != int(count):
+    for j in range(len(words)):
+        word = words[j]
+        if x[j] > MOST_FACTORS or x[j] != int(x[j]):
             for k in range(len(scores)):
-                scores[k] += _log_rising(totals[word, k] + beta, count)
+                scores[k] += lgamma(totals[word, k] + beta + x[j]) - lgamma(totals[word, k] + beta)
             continue
-        for earlier in range(int(count)):
+        for earlier in range(int(x[j])):
             for k in range(len(scores)):
                 products[k] *= totals[word, k] + (beta + earlier)
             n_factors += 1
             if n_factors >= most_factors:
-                _move_into_logs(products, scores)
                 n_factors = 0
-    _move_into_logs(products, scores)
-
-
-@compiled(inline="always")
-def _move_into_logs(products: Array, scores: Array) -> None:
+                for k in range(len(scores)):
+                    scores[k], products[k] = scores[k] + log(products[k]), 1
     for k in range(len(scores)):
         scores[k] += log(products[k])
-        products[k] = 1
-
-
-@compiled(inline="always")
-def _log_rising(base: float, count: float) -> float:
-    return lgamma(base + count) - lgamma(base)
-
-
-@compiled()
-def _draw(scores: Array, uniform: float) -> int:
-    """Draw one class from its log scores (K,), which are overwritten."""
-    largest, cumulative = -np.inf, 0.0
-    for score in scores:  # Numba takes a second to compile its own `max` and `searchsorted`.
-        largest = max(largest, score)
-    for k in range(len(scores)):
-        cumulative += exp(scores[k] - largest)
-        scores[k] = cumulative
-    choice = 0
-    for k in range(len(scores) - 1):
-        choice += scores[k] <= uniform * cumulative
-    return choice

@@ -53,12 +53,12 @@ class WordCounter(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Iterable[str], y: None = None) -> Self:
         """Learn the dictionary of the texts `X`."""
-        self._count_and_rank(X)
-        return self
+        return self.fit_totals(word_totals(*count_words(X, self.token_pattern)))
 
     def fit_transform(self, X: Iterable[str], y: None = None) -> Counts:
         """Learn the dictionary and return the counts (N, V), reading each text once."""
-        counts, words = self._count_and_rank(X)
+        counts, words = count_words(X, self.token_pattern)
+        self.fit_totals(word_totals(counts, words))
         return select_words(counts, words, self.vocabulary_)
 
     def transform(self, X: Iterable[str]) -> Counts:
@@ -95,11 +95,6 @@ class WordCounter(TransformerMixin, BaseEstimator):
             )
         self.vocabulary_ = {word: column for column, (word, _) in enumerate(ranked)}
         return self
-
-    def _count_and_rank(self, texts: Iterable[str]) -> tuple[Counts, list[str]]:
-        counts, words = count_words(texts, self.token_pattern)
-        self.fit_totals(word_totals(counts, words))
-        return counts, words
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

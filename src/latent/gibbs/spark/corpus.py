@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import accumulate
 from operator import add, attrgetter
 from pathlib import Path
@@ -18,7 +17,7 @@ from latent.datasets.newsgroups import Post, iter_posts, parse_line
 from latent.text import WordCounter, count_words, select_words, word_totals
 
 if TYPE_CHECKING:
-    from pyspark import RDD, Broadcast, SparkContext
+    from pyspark import RDD, SparkContext
 
 #: Every sweep passes each block from Java to Python. Small ones stream through reused memory.
 BLOCK_ENTRIES = 400_000
@@ -69,7 +68,12 @@ def count_texts(texts: RDD[str], counter: WordCounter) -> RDD[Block]:
     counter.fit_totals(totals.mapPartitions(counter.rank).toLocalIterator())
 
     firsts = [0, *accumulate(counted.map(lambda part: part[0].shape[0]).collect())]
-    to_blocks = partial(_blocks, texts.context.broadcast(counter.vocabulary_), firsts)
+    dictionary = texts.context.broadcast(counter.vocabulary_)
+
+    def to_blocks(index: int, parts: Iterable[tuple[Counts, list[str]]]) -> Iterator[Block]:
+        for counts, words in parts:
+            yield from split_blocks(select_words(counts, words, dictionary.value), firsts[index])
+
     blocks = counted.mapPartitionsWithIndex(to_blocks).persist(StorageLevel.MEMORY_AND_DISK)
     blocks.count()
     counted.unpersist()
@@ -80,16 +84,6 @@ def split_blocks(counts: Counts, first: int = 0) -> Iterator[Block]:
     """Cut into blocks the counts of the documents `first`, `first + 1`, and so on."""
     for rows in sparse_row_blocks(counts.indptr, BLOCK_ENTRIES):
         yield Block(first + np.arange(rows.start, rows.stop), counts[rows].astype(np.float32))
-
-
-def _blocks(
-    dictionary: Broadcast[dict[str, int]],
-    firsts: list[int],
-    index: int,
-    parts: Iterable[tuple[Counts, list[str]]],
-) -> Iterator[Block]:
-    for counts, words in parts:
-        yield from split_blocks(select_words(counts, words, dictionary.value), firsts[index])
 
 
 def _distinct(ordered: Iterable[Post]) -> Iterator[Post]:
