@@ -135,6 +135,7 @@ def grade(
 @click.option("--column", help="The assignment's column, if its title differs from its name.")
 @click.option("--partial", is_flag=True, help="Also write scores that are not final.")
 @click.option("--trust-names", is_flag=True, help="Also write where a name fits, and no id.")
+@click.option("--out-of", type=click.FloatRange(0, min_open=True), help="The column's points.")
 def export(
     assignment: str,
     gradebook: Path,
@@ -142,13 +143,16 @@ def export(
     column: str | None,
     partial: bool,
     trust_names: bool,
+    out_of: float | None,
 ) -> None:
     """Fill in a copy of your LMS's GRADEBOOK file, to upload."""
     course = _course()
     from autograder.lms.export import export_grades
 
     output = output or course.root / "grades" / f"{assignment}-upload{gradebook.suffix}"
-    report = export_grades(course, assignment, gradebook, output, column, partial, trust_names)
+    report = export_grades(
+        course, assignment, gradebook, output, column, partial, trust_names, out_of
+    )
     for line in report.lines():
         click.echo(line)
 

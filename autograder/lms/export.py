@@ -21,6 +21,7 @@ def export_grades(
     column: str | None = None,
     partial: bool = False,
     trust_names: bool = False,
+    out_of: float | None = None,
 ) -> Exported:
     """Write a copy of the LMS's gradebook file, `template`, with the grades that are final."""
     with gradebook_to_change(course) as gradebook:
@@ -33,7 +34,9 @@ def export_grades(
         grades = [
             FinalGrade(s.student, s.result.name, s.score, s.max_score, s.pending) for s in everyone
         ]
-        report = fill_gradebook(template, output, assignment, grades, column, partial, trust_names)
+        report = fill_gradebook(
+            template, output, assignment, grades, column, partial, trust_names, out_of
+        )
         scores = {s.student: s.score or 0 for s in everyone if s.student in report.written}
         earlier = note_export(gradebook, assignment, destination, scores)
     report.changed = {s: f"{score:g} -> {scores[s]:g}" for s, score in earlier.items()}

@@ -48,6 +48,7 @@ class Exported:
     names: dict[str, str] = field(default_factory=dict)
 
     def lines(self) -> list[str]:
+        """The report for the instructor."""
         count = f"{len(self.written)} grade{'s' * (len(self.written) != 1)}"
         lines = [f'Wrote {count} to the column "{self.column}" of {self.output}.', *self.notes]
         sections = {
@@ -81,6 +82,7 @@ def fill_gradebook(
     column: str | None = None,
     partial: bool = False,
     trust_names: bool = False,
+    out_of: float | None = None,
 ) -> Exported:
     """Write `template` to `output` with the grades in the assignment's column.
 
@@ -90,7 +92,12 @@ def fill_gradebook(
     if output.is_dir() or (output.exists() and output.samefile(template)):
         raise CourseError(f"{output} is a folder or the downloaded file itself. Name a new file.")
     chosen = _find_column(template, sheet, assignment, column)
-    possible = _points_possible(template, chosen)
+    possible = out_of or _points_possible(template, chosen)
+    if not possible and sheet.layout.system == "Moodle export":
+        raise CourseError(
+            f"{template} does not say how many points {chosen.title!r} is worth. Give them with "
+            "--out-of, or use the assignment's grading worksheet."
+        )
     names = {grade.student: grade.name for grade in grades}
     matches = match_students(names, sheet.layout, trust_names)
     report = Exported(output, sheet.rows[0][chosen.index].strip(), names=names)

@@ -241,11 +241,12 @@ def test_moodles_course_export_is_matched_by_name(tmp_path):
         '"First name",Surname,"ID number","Email address","Assignment: GMM (Real)",'
         '"Course total (Real)"\nAda,Byron,102,a@example.edu,-,-\nJosé,Núñez,,j@example.edu,-,-\n'
     )
-    assert not fill(tmp_path, text)[0].written
-    report, output = fill(tmp_path, text, trust_names=True)
-    assert changes(table(text), table(output.decode())) == {(1, 4): "87.5", (2, 4): "0"}
+    with pytest.raises(CourseError, match="--out-of"):
+        fill(tmp_path, text)
+    assert not fill(tmp_path, text, out_of=20)[0].written
+    report, output = fill(tmp_path, text, trust_names=True, out_of=20)
+    assert changes(table(text), table(output.decode())) == {(1, 4): "17.5", (2, 4): "0"}
     assert "matched by name" in report.remarks["101"]
-    assert "no points possible" in report.notes[0]
 
 
 @pytest.mark.parametrize("column", ["Quiz 1 (70)", "quiz1", "70"])
