@@ -6,6 +6,7 @@ import re
 import tokenize
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher, get_close_matches
+from functools import lru_cache
 
 from autograder.intake.matching import is_answered
 from autograder.intake.rebuild import Rebuilt
@@ -63,6 +64,7 @@ def may_be_answered(rebuilt: Rebuilt, slot: Slot) -> bool:
     )
 
 
+@lru_cache(maxsize=4)  # Recording one submission asks for them at every question.
 def writings(rebuilt: Rebuilt) -> list[Writing]:
     """Every cell that `answer_cells` or `stray_cells` gives, with its origin."""
     template = rebuilt.template
@@ -109,6 +111,7 @@ def _typed_into(cell: Cell, slot: Slot, template: Template) -> Cell | None:
     return replace(cell, source="\n".join(added).strip("\n") or cell.source)
 
 
+@lru_cache(maxsize=16)
 def _our_lines(template: Template) -> set[str]:
     texts = [*template.releases.given, *template.releases.stubs]
     texts += [text for slot in template.slots for text in (slot.released, slot.model)]

@@ -13,7 +13,7 @@ from autograder.notebooks.code import parse
 from autograder.notebooks.reading import Cell
 
 
-@dataclass
+@dataclass(eq=False)
 class Rebuilt:
     """The notebook that is run and marked."""
 

@@ -72,7 +72,7 @@ class Slot:
         return set() if self.is_marked_by_hand else {n for s in assignments for n in s.binds}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Template:
     """One of an assignment's notebooks."""
 
