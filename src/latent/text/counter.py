@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from latent.arrays import Array, Counts
 from latent.estimators import check_whole
 from latent.text.dictionary import rank_words, select_words
-from latent.text.tokens import count_words, plain_form, word_totals
+from latent.text.tally import count_columns
+from latent.text.tokens import count_words, plain_form, tokenize_all, word_totals
 
 
 class WordCounter(TransformerMixin, BaseEstimator):
@@ -64,7 +65,9 @@ class WordCounter(TransformerMixin, BaseEstimator):
     def transform(self, X: Iterable[str]) -> Counts:
         """Return the counts (N, V) of the dictionary's words in the texts `X`."""
         check_is_fitted(self)
-        return select_words(*count_words(X, self.token_pattern), self.vocabulary_)
+        column_of, texts = self.vocabulary_.get, tokenize_all(X, self.token_pattern)
+        rows = ([j for j in map(column_of, tokens) if j is not None] for tokens in texts)
+        return count_columns(rows, self.vocabulary_)
 
     def inverse_transform(self, X: Counts | Array) -> list[Array]:
         """Return the words that each row of the counts `X` (N, V) holds, in rank order."""
