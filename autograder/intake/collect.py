@@ -6,12 +6,10 @@ replaced moves to `replaced/<assignment>/<student>/` among the grader's records.
 
 import hashlib
 import json
-import os
-import re
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
@@ -24,9 +22,8 @@ from autograder.intake.archives import DAMAGE, copy_entries
 from autograder.intake.attempts import Attempt, Download
 from autograder.intake.entries import Entry, is_archive, is_work, list_folder, list_zip, readable
 from autograder.intake.folders import sort_plain_download
+from autograder.intake.ids import usable_id
 
-#: An id names files with an ending, and a file's name has at most 255 bytes.
-MAX_ID_BYTES = 250
 TIMESTAMP = "timestamp.txt"
 NEVER_A_NOTEBOOK = (".pdf", ".html", ".htm", ".doc", ".docx", ".png", ".jpg", ".jpeg")
 
@@ -98,21 +95,13 @@ def collect(course: Course, assignment: str, download: Path, read_labels: LabelR
             )
         taken = {attempt.student for attempt in usable}
         for attempt in usable:
-            attempt.student = _usable_id(attempt.student, taken)
+            attempt.student = usable_id(attempt.student, taken)
             _take_in(course, assignment, attempt)
     return Collected(
         students=sorted(attempt.student for attempt in usable),
         ignored=sorted(readable(str(entry.path)) for entry in ignored),
         system=usable[0].system,
     )
-
-
-def rename_unusable_folders(course: Course) -> None:
-    """Give a usable id to each folder that was put into `submitted/` without one."""
-    taken = {folder.name for folder in course.submitted.glob("[!.]*/")}
-    for name in sorted(taken):
-        if (usable := _usable_id(name, taken)) != name:
-            (course.submitted / name).rename(course.submitted / usable)
 
 
 def read_receipt(folder: Path) -> Receipt:
@@ -186,15 +175,6 @@ def _sort_inner_zips(
 
 def _is_folder_name(student: str) -> bool:
     return bool(student) and not student.startswith(".")
-
-
-def _usable_id(student: str, taken: Collection[str]) -> str:
-    """The id as text that the gradebook can hold, and short enough to name a file."""
-    text = re.sub(r"[\x00-\x1f]", "_", readable(student))
-    if len(text.encode()) <= MAX_ID_BYTES and (text == student or text not in taken):
-        return text
-    start = text.encode()[:100].decode(errors="ignore")
-    return f"{start}~{hashlib.sha256(os.fsencode(student)).hexdigest()[:8]}"
 
 
 def _take_in(course: Course, assignment: str, attempt: Attempt) -> None:

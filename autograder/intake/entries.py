@@ -43,11 +43,13 @@ class Entry:
 
     @classmethod
     def of_file(cls, file: Path, name: str) -> "Entry":
+        """The entry for a file on disk."""
         status = file.stat()
         return cls(PurePosixPath(name), status.st_size, status.st_mtime, lambda: file.open("rb"))
 
 
 def is_archive(name: str) -> bool:
+    """Whether the name ends like a zip's, a tar's, a RAR's or a 7-Zip's."""
     return ARCHIVE_ENDING.search(name) is not None
 
 
@@ -89,6 +91,7 @@ def list_folder(folder: Path) -> Iterator[Entry]:
 
 
 def list_zip(archive: zipfile.ZipFile) -> list[Entry]:
+    """The zip's regular files, without clutter."""
     return _without_clutter(
         Entry(
             safe_path(_name_in_zip(member)),
@@ -104,6 +107,7 @@ def list_zip(archive: zipfile.ZipFile) -> list[Entry]:
 
 
 def list_tar(archive: tarfile.TarFile, members: Iterable[tarfile.TarInfo]) -> list[Entry]:
+    """The regular files among `members`, without clutter."""
     return _without_clutter(
         Entry(
             safe_path(member.name),

@@ -15,6 +15,7 @@ from autograder.intake.finding import Candidate, find_notebooks
 from autograder.intake.matching import defines, is_answered
 from autograder.intake.rebuild import Rebuilt, rebuild
 from autograder.intake.template import Slot, Template
+from autograder.notebooks.code import parse
 
 
 @dataclass
@@ -81,12 +82,10 @@ class Submission:
             if name != rebuilt.template.name:
                 texts[theirs.path.name] = "\n".join(c.source for c in theirs.cells if not c.is_ours)
         for name, text in texts.items():
-            is_script = name.lower().endswith((".py.txt", ".ipynb.txt"))
             # A PDF beside code that was written in the notebook holds the written answers.
-            if (text and definition.search(text)) or (
-                all_blank and name in self.attachments and (text is None or is_script)
-            ):
-                return name
+            may_be_printout = all_blank and (text is None or name.lower().endswith(".ipynb.txt"))
+            if name.lower().endswith(".py.txt") or may_be_printout or definition.search(text or ""):
+                return name.removesuffix(".txt") if name.count(".") > 1 else name
         return "a file that could not be read" if self.faults else ""
 
 
@@ -127,12 +126,17 @@ def origin_doubts(theirs: Candidate, rebuilt: Rebuilt) -> list[str]:
 
 
 def _has_code(rebuilt: Rebuilt, slot: Slot) -> bool:
-    return any(
-        is_answered(cell, slot)
-        if its_slot is slot
-        else cell.is_code and not cell.is_ours and defines(cell, slot)
-        for cell, its_slot in rebuilt.handed_in
-    )
+    """Whether there is an attempt at `slot`. A comment such as "see mine.py" is none."""
+    stub = {statement.text for statement in parse(slot.released).statements}
+    for cell, its_slot in rebuilt.handed_in:
+        code = parse(cell.source)
+        is_attempt = code.syntax_error or {statement.text for statement in code.statements} - stub
+        is_for_it = (
+            is_answered(cell, slot) if its_slot is slot else cell.is_code and defines(cell, slot)
+        )
+        if is_attempt and is_for_it and not cell.is_ours:
+            return True
+    return False
 
 
 def _no_notebook(folder: Path, assignment: str, foreign: list[str]) -> str:

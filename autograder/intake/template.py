@@ -32,18 +32,22 @@ class Slot:
 
     @cached_property
     def grade_id(self) -> str:
+        """nbgrader's name for the cell. Empty if it has none."""
         return str(self.cell.metadata.get("nbgrader", {}).get("grade_id", ""))
 
     @cached_property
     def is_code(self) -> bool:
+        """Whether it is a code cell."""
         return bool(self.cell.cell_type == "code")
 
     @cached_property
     def is_answer(self) -> bool:
+        """Whether students are to fill it in."""
         return bool(utils.is_solution(self.cell))
 
     @cached_property
     def is_test(self) -> bool:
+        """Whether running it gives a score."""
         return bool(utils.is_grade(self.cell)) and not self.is_answer and self.is_code
 
     @cached_property
@@ -53,10 +57,12 @@ class Slot:
 
     @cached_property
     def is_marked_by_hand(self) -> bool:
+        """Whether a person gives its score, as for a written answer or a task."""
         return bool(utils.is_grade(self.cell) or utils.is_task(self.cell)) and not self.is_test
 
     @cached_property
     def points(self) -> float:
+        """What it is worth."""
         return float(self.cell.metadata.nbgrader.get("points", 0))
 
     @cached_property

@@ -8,13 +8,14 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from autograder.execution.notebook import FATAL, CellRun
 from autograder.intake.answers import Writing, answer_cells, may_be_answered, writings
 from autograder.intake.attachments import text_of
 from autograder.intake.template import Slot, Template
 from autograder.judging.notebook import Scored
+from autograder.notebooks.prose import escaped, with_plain_links, without_html
 from autograder.notebooks.reading import Cell
 from autograder.records.results import Mark
 
@@ -25,14 +26,6 @@ MAX_SHOWN_CHARACTERS = 10_000
 MAX_SHOWN_FILES = 20
 # Formgrader shows a picture at its own size, which for a phone's is three screens wide.
 LAYOUT = "<style>img { max-width: 100%; height: auto; }</style>"
-# VS Code puts an address that holds a space between angle brackets.
-BRACKETED_ADDRESS = re.compile(r"\]\(<([^<>\n]+)>")
-PASTED_PICTURE = re.compile(r"attachment:((?:[^\s()]|\(\w*\))*)")
-IMAGE_TAG = re.compile(
-    r"""<img\b[^<>]{0,500}?\bsrc=["']([^"'<>]+)["'][^<>]{0,500}>""", re.IGNORECASE
-)
-# Any tag but the few that students use for layout, and those only without attributes.
-OTHER_TAG = re.compile(r"<(?!/?(?:br|b|i|u|em|strong|sub|sup|p)\s?/?>)(?=[a-zA-Z/!?])")
 SOLUTION_MARKERS = re.compile(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?")
 
 
@@ -40,8 +33,8 @@ def autograded_notebook(
     scored: Scored, notes: list[str], attachments: Mapping[str, bytes]
 ) -> bytes:
     """`notes` and links to the attachments go at the top, and other text of theirs at the end."""
-    items = [_escaped(note) for note in notes]
-    items += [f"Attached: [{_escaped(name)}](./{quote(name)})" for name in attachments]
+    items = [escaped(note) for note in notes]
+    items += [f"Attached: [{escaped(name)}](./{quote(name)})" for name in attachments]
     listed = "".join(f"- {item}\n" for item in items)
     cells = [_text(f"**For the marker**\n\n{listed}", "note")] if items else []
 
@@ -136,7 +129,7 @@ def _for_the_marker(scored: Scored, slot: Slot | None) -> Iterator[Json]:
         places = [
             w.cell.source.strip()[:200] or "a picture" for n in notebooks for w in writings(n)
         ]
-        listed = "".join(f"- {_escaped(p)}\n" for p in [*scored.rebuilt.other_places, *places][:30])
+        listed = "".join(f"- {escaped(p)}\n" for p in [*scored.rebuilt.other_places, *places][:30])
         text = "**For the marker:** nothing is written here, but the answer may be elsewhere."
         yield _text(f"{text}\n\n{listed}", "note", slot)
     model = SOLUTION_MARKERS.sub("", slot.model)
@@ -152,10 +145,10 @@ def _attached_texts(attachments: Mapping[str, bytes]) -> Iterator[Json]:
             drawing = base64.b64encode(attachments[name]).decode()
             body = f'<img src="data:image/svg+xml;base64,{drawing}">'
         else:
-            shown = _without_html(text[:MAX_SHOWN_CHARACTERS]).splitlines()
+            shown = without_html(text[:MAX_SHOWN_CHARACTERS]).splitlines()
             body = "".join(f"    {line}\n" for line in shown)
             body += "\nThe file goes on." * (len(text) > MAX_SHOWN_CHARACTERS)
-        node = _text(f"From {_escaped(name)}:\n\n{body}", "stray")
+        node = _text(f"From {escaped(name)}:\n\n{body}", "stray")
         node["metadata"]["latent"]["file"] = name
         yield node
 
@@ -178,36 +171,8 @@ def _student_cell(cell: Cell, role: str, question: Slot | None = None) -> Json:
     if cell.is_code:
         code: Json = {"cell_type": "code", "execution_count": None, "outputs": []}
         return _text(cell.source, role, question) | code
-    markdown, pictures = _with_plain_links(cell)
+    markdown, pictures = with_plain_links(cell)
     return _text(markdown, role, question) | {"attachments": pictures}
-
-
-def _with_plain_links(cell: Cell) -> tuple[str, dict[str, dict[str, str]]]:
-    """Number the pasted pictures. nbconvert fails on a link to one that it cannot find by name."""
-    names = {name: f"picture-{number}" for number, name in enumerate(cell.attachments, start=1)}
-
-    def relinked(link: re.Match[str]) -> str:
-        name = names.get(link[1]) or names.get(unquote(link[1]))
-        return f"attachment:{name}" if name else f"attachment%3A{link[1]}"
-
-    markdown = cell.source
-    for name in filter(lambda name: " " in name, names):
-        markdown = markdown.replace(f"attachment:{name}", f"attachment:{quote(name)}")
-    markdown = BRACKETED_ADDRESS.sub(lambda link: f"]({quote(link[1], safe='/:%')}", markdown)
-    markdown = PASTED_PICTURE.sub(relinked, _without_html(markdown))
-    linked = set(PASTED_PICTURE.findall(markdown))
-    markdown += "".join(f"\n\n![](attachment:{n})" for n in names.values() if n not in linked)
-    return markdown, {names[name]: picture for name, picture in cell.attachments.items()}
-
-
-def _without_html(markdown: str) -> str:
-    """A space after `<` turns a tag into text, and changes nothing in mathematics."""
-    markdown = IMAGE_TAG.sub(lambda tag: f"![]({quote(tag[1], safe='/:;,=+%')})", markdown)
-    return OTHER_TAG.sub("< ", markdown)
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"[^\w .,:()-]|_", lambda m: f"&#{ord(m[0])};", " ".join(text.split()))
 
 
 def _outputs(cell: Cell, run: CellRun) -> list[Json]:

@@ -12,7 +12,8 @@ from tqdm import tqdm
 from autograder.course.errors import CourseError, is_machine_fault
 from autograder.course.folder import Course
 from autograder.execution.confinement import obstacle
-from autograder.intake.collect import Collected, read_receipt, rename_unusable_folders
+from autograder.intake.collect import Collected, read_receipt
+from autograder.intake.ids import rename_unusable_folders
 from autograder.judging.recording import record
 from autograder.judging.scheme import Scheme
 from autograder.judging.submission import Graded, Grader

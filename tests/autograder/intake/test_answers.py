@@ -101,6 +101,7 @@ BLANK = {
 }  # fmt: skip
 CODE = {
     "script": ("", lambda w: beside(without_centre(w), "mine.py", CENTRE)),
+    "pointer": ("", lambda w: beside(without_centre(w).wrap("centre", "# See my file."), "a.py", "f = 1")),
     "other_notebook": ("", lambda w: beside(without_centre(w), "z.ipynb", notebook(new_code_cell(CENTRE)))),
     "text_cell": ("", lambda w: without_centre(w).add(f"```\n{CENTRE}\n```", new=new_markdown_cell)),
     "blank_with_printout": ("", lambda w: beside(blank(w), "work.pdf", "%PDF")),
