@@ -6,6 +6,7 @@ import io
 import json
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from . import diagnosis, plain, unfinished
 from .examples import Example, Stored, load
 from .findings import Finding
 from .frames import is_labelled
-from .limits import within
+from .limits import OutOfTime, within
 from .own_code import is_own
 from .report import Block, Code, Table, Text, Title, Value, Values, points_of
 from .verdict import UNANSWERED, Verdict
@@ -22,6 +23,8 @@ from .verdict import UNANSWERED, Verdict
 MAX_PRINTED_CHARACTERS = 10_000
 #: An endless loop is run aloud for this long.
 GLIMPSE_SECONDS = 0.3
+#: A pass that uses this share of its tolerance may well be a failure on the grader's draws.
+NARROW = 0.25
 
 
 def run_check(name: str, namespace: dict[str, Any]) -> tuple[list[Block], bool]:
@@ -46,7 +49,8 @@ def run_check(name: str, namespace: dict[str, Any]) -> tuple[list[Block], bool]:
     question.shown = number, verdict.stand_ins
     example = question.example(None, namespace)
     if not finding.outcome.shortcut and finding.outcome.error not in ("MemoryError", "SystemExit"):
-        _run_aloud(example, has_hung=finding.outcome.error == "KeyboardInterrupt")
+        has_hung = finding.outcome.error == "KeyboardInterrupt"
+        _run_aloud(example, GLIMPSE_SECONDS if has_hung else question.rules.seconds)
 
     report: list[Block] = [*_notes(question, verdict), *_checks(question, verdict)]
     if verdict.share == 1:
@@ -79,6 +83,17 @@ def _notes(question: Stored, verdict: Verdict) -> Iterator[Block]:
         yield Text(f"A working {names} stood in for yours, as it will in the grader.")
     if unseen := round(question.points - question.visible_points, 2):
         yield Text(f"The grader alone makes further checks, which are worth {unseen:g} points.")
+    narrow = [
+        finding.case.label
+        for finding in verdict.findings
+        if finding.case.label not in verdict.failed
+        and any(c.tolerance_used > NARROW for c in chain(*finding.comparisons) if c.fits(c.got))
+    ]
+    if narrow:
+        yield Text(
+            f'Take care: you pass "{narrow[0]}" only narrowly, and may fail it on the grader\'s '
+            "inputs. Look for a small constant or an approximation that you can do without."
+        )
     if verdict.doubt and verdict.doubt != verdict.diagnosis:
         yield Text(f"{verdict.doubt} The grader will ask a person to look at it.")
 
@@ -156,20 +171,17 @@ def _offer_to_debug(error: BaseException) -> None:
     sys.last_exc = error.with_traceback(trace)  # type: ignore[attr-defined]
 
 
-def _run_aloud(example: Example, has_hung: bool) -> None:
+def _run_aloud(example: Example, seconds: float) -> None:
     """Run the answer once more, with its prints and breakpoints. The report has its errors."""
-    capped = _Capped(sys.stdout)
     tracer = sys.gettrace()
-    with contextlib.redirect_stdout(capped), np.errstate(all="ignore"):  # type: ignore[type-var]
-        try:
-            within(GLIMPSE_SECONDS, example.run) if has_hung else example.run()
-        except KeyboardInterrupt:
-            if not has_hung:
-                raise
-        except Exception:
-            pass
-        finally:
-            sys.settrace(tracer)  # Or a debugger would step on into the checker.
+    with (
+        contextlib.redirect_stdout(_Capped(sys.stdout)),  # type: ignore[type-var]
+        np.errstate(all="ignore"),
+        contextlib.suppress(Exception, OutOfTime),
+    ):
+        within(seconds, example.run)
+    if sys.gettrace() is not tracer:
+        sys.settrace(tracer)  # Or a debugger would step on through the checker.
 
 
 class _Capped(io.TextIOBase):

@@ -33,6 +33,15 @@ class Comparison:
         both_missing = (values != values) & (self.expected != self.expected)
         return np.asarray((values == self.expected) | both_missing)
 
+    @property
+    def tolerance_used(self) -> float:
+        """The largest error, as a share of the error that is allowed."""
+        if self.expected.dtype.kind != "f" or self.got.dtype.kind not in "iuf":
+            return 0.0
+        with np.errstate(all="ignore"):
+            used = abs(self.got - self.expected) / (self.atol + self.rtol * abs(self.expected))
+        return float(np.nan_to_num(used).max(initial=0))
+
     def fits(self, values: Any) -> bool:
         """Whether `values` would have been right."""
         return np.shape(values) == self.expected.shape and bool(self.agreement(values).all())

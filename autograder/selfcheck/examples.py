@@ -3,6 +3,7 @@
 import contextlib
 import json
 import operator
+import sys
 from dataclasses import dataclass, field
 from functools import cache
 from importlib import import_module
@@ -64,8 +65,15 @@ class Example:
 
     def run(self) -> Any:
         """Call your function as the check does, with its prints, breakpoints and errors."""
-        with standing_in(self.namespace, self.question.probes, self.stand_ins):
-            return self._probe(self.namespace[self.question.rules.name])
+        hook = sys.breakpointhook
+        if not sys.gettrace():
+            # Jupyter's own hook ignores `breakpoint()` unless its visual debugger is on.
+            sys.breakpointhook = sys.__breakpointhook__
+        try:
+            with standing_in(self.namespace, self.question.probes, self.stand_ins):
+                return self._probe(self.namespace[self.question.rules.name])
+        finally:
+            sys.breakpointhook = hook
 
     def _probe(self, answer: Any) -> Any:
         probe = self.question.probes[self.case.probe] if self.case.probe else call

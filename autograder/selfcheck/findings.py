@@ -105,7 +105,10 @@ def examine(
     if outcome.error:
         raised = f"Your function raised {outcome.error}{where(outcome, quote)}."
         if not outcome.place:
-            raised += " Does it take and return what the docstring says?"
+            raised = (
+                f"The check raised {outcome.error} when it called your function or used its "
+                "result. Does it take and return what the docstring says?"
+            )
         symptom, message = ERRORS.get(outcome.error, ("error", raised))
         if symptom == "time" and (line := where(outcome, quote)):
             message += f" It was stopped{line}."

@@ -14,6 +14,7 @@ from typing import Any
 #: Code that only waits gets this many times its limit.
 PATIENCE = 2
 POLL_SECONDS = 0.05
+DEBUGGERS = ("bdb", "pydevd")
 
 
 class OutOfTime(KeyboardInterrupt):
@@ -34,7 +35,7 @@ def within(seconds: float, work: Callable[[], Any]) -> Any:
             stack = [f for f, _ in traceback.walk_stack(sys._current_frames()[thread])]
             if frame not in stack:
                 return
-            if any(running.f_globals.get("__name__") == "bdb" for running in stack):
+            if any(running.f_globals.get("__name__") in DEBUGGERS for running in stack):
                 continue  # The student is at a debugger's prompt.
             if worked > passed / 50:
                 used += min(worked, passed)  # The grader gives NumPy one thread.

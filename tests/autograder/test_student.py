@@ -9,7 +9,7 @@ import pytest
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
-from tests.autograder.classroom import BIN, Work, grade, run
+from tests.autograder.classroom import BIN, Work, feedback, grade, run
 from tests.autograder.student import full_course, half_finished, unpack
 
 PATH = f"{BIN}{os.pathsep}{os.environ['PATH']}"
@@ -60,6 +60,7 @@ def test_a_half_finished_notebook_runs_to_its_end_and_shows_the_graders_points(c
     )
     work.hand_in("ada")
     assert grade(course, "light")["ada"]["score"] == "4"
+    assert "FileNotFoundError" not in feedback(course, "light", "ada")
 
 
 def test_a_finished_notebook_is_ready_and_its_errors_stop_the_run(course, tmp_path):
@@ -125,3 +126,18 @@ def test_the_graders_limits_hold(course, tmp_path, body, words):
     said = run_script(path, f"def centre(X):\n    {body}", "selfcheck.check('centre')")
     assert words in said
     assert len(said) < 15_000
+
+
+@pytest.mark.parametrize(("error", "is_warned"), [("5e-7", True), ("1e-12", False)])
+def test_a_narrow_pass_is_pointed_out(course, tmp_path, error, is_warned):
+    answer = f"def centre(X): return (X - X.mean(0)) * (1 + {error})"
+    said = run_script(unpack(Work(course, "light"), tmp_path), answer, "selfcheck.check('centre')")
+    assert "centre: passed" in said
+    assert ("only narrowly" in said) == is_warned
+
+
+def test_the_summary_costs_a_grader_nothing(course, tmp_path, monkeypatch):
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    path = unpack(Work(course, "light"), tmp_path)
+    script = "import sys", "selfcheck.summary()", "print('selfcheck.trial' in sys.modules)"
+    assert run_script(path, *script) == "False\n"
