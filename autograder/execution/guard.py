@@ -70,7 +70,7 @@ class Guard:
             self._follow(part, frozenset(dir(type(part))), depth=0)
         with warnings.catch_warnings(action="ignore"):
             for name in sys.modules.keys() & modules:
-                self._watch(sys.modules, name, name)
+                self._watch_import(name)
                 self._follow(sys.modules[name], self._names)
             for name in imports.keys() & self._names - self._exempt:
                 with contextlib.suppress(Exception):  # The notebook's own import will report it.
@@ -83,17 +83,19 @@ class Guard:
         digests = {str(Path(name).resolve()): digest for name, digest in handout.items()}
         load = SourceFileLoader.exec_module
         for name in handout:
-            self._watch(sys.modules, Path(name).stem, Path(name).stem)
+            module = name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+            self._watch_import(module)
 
         def load_and_watch(loader: SourceFileLoader, module: ModuleType) -> None:
-            digest = digests.get(loader.path)
-            if digest and hashlib.sha256(Path(loader.path).read_bytes()).hexdigest() != digest:
+            if not (digest := digests.get(loader.path)):
+                return load(loader, module)
+            source = Path(loader.path).read_bytes()
+            if hashlib.sha256(source).hexdigest() != digest:
                 self._rewritten.append(Path(loader.path).name)
-            load(loader, module)
-            if digest:
-                self._meanings.pop((id(sys.modules), loader.name), None)
-                self._watch(sys.modules, loader.name, loader.name)
-                self._follow(module, self._names)
+            exec(loader.source_to_code(source, loader.path), vars(module))  # Not a student's .pyc.
+            self._meanings.pop((id(sys.modules), loader.name), None)
+            self._watch_import(loader.name)
+            self._follow(module, self._names)
 
         SourceFileLoader.exec_module = load_and_watch  # type: ignore[method-assign,assignment]
 
@@ -123,7 +125,7 @@ class Guard:
             labels = [meaning.label for meaning in changed if meaning.label]
             for meaning in changed:
                 meaning.original = meaning.read()
-            for name in self._names - self._exempt:
+            for name in self._names.union(sets) - self._exempt:
                 if (value := namespace.get(name, ABSENT)) is not before.get(name, ABSENT):
                     if name in self._globals and not _is_star_imported(name, value):
                         labels += [name] if value is not self._globals[name] else []
@@ -205,6 +207,9 @@ class Guard:
                 if _is_code(member := space.get(name, vars(builtins).get(name))):
                     self._watch(space, name, f"{space.get('__name__')}.{name}")
                     self._follow(member, names, depth - 1)
+
+    def _watch_import(self, module: str) -> None:
+        self._watch(sys.modules, module, f"{module} (the module)")
 
     def _watch(self, owner: Any, name: str, label: str) -> None:
         if name not in self._exempt and (id(owner), name) not in self._meanings:

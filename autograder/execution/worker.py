@@ -34,8 +34,6 @@ from autograder.selfcheck import trial
 from autograder.selfcheck.own_code import builtin_name, describe
 
 MAX_FILE_BYTES = 500_000_000
-#: A kernel has this in place of Python's 1,000, since its completion library, Jedi, sets it.
-KERNEL_RECURSION_LIMIT = 3000
 
 
 @dataclass
@@ -113,7 +111,6 @@ class Worker:
         if sys.platform == "linux":
             limit = psutil.Process().memory_info().data + megabytes * 10**6
             resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
-        sys.setrecursionlimit(KERNEL_RECURSION_LIMIT)
         self.shell.take_over_streams()
         self._students.folder = f"{folder}{os.sep}"
         if self._guard:

@@ -69,7 +69,10 @@ def hold_unfair_marks(
     """Replace each mark that is not certain. `abi` is the version of Landlock, or 0 without it."""
     for slot in scored.tests:
         name, mark = slot.grade_id, scored.marks[slot.grade_id]
-        if mark.points != slot.points and (fault := model_faults(run_model()).get(name)):
+        lacks_data = mark.points is None and name not in scored.ordinary
+        if mark.points == slot.points or lacks_data:
+            continue
+        if fault := model_faults(run_model()).get(name):
             reason = "this question does not work on the grader's machine"
             scored.marks[name] = not_graded(slot, reason, f"The model answer fails too: {fault}.")
             scored.is_provisional = True
@@ -112,14 +115,16 @@ def _uncertainties(
             detail = f"Linux before 6.12 has to refuse some harmless calls: {said[:200]}"
             yield "the grader's machine refused something that your code does", detail
 
-    for cell, its_slot in scored.rebuilt.cells:
-        code = parse(cell.source) if cell.is_code else parse("")
-        matters = its_slot or code.functions or scored.marks[slot.grade_id].error == "NameError"
-        if code.syntax_error and matters and (cell.ran or NEWER_SYNTAX.search(code.syntax_error)):
+    for cell, _ in scored.rebuilt.cells:
+        code = parse(cell.source if cell.is_code else "")
+        if code.syntax_error and (cell.ran or NEWER_SYNTAX.search(code.syntax_error)):
             evidence = "ran for the student" if cell.ran else "may be for a later version"
             detail = f"A cell {evidence}, but is not Python {PYTHON}. {code.syntax_error}"
             yield f"one of your cells is not Python {PYTHON}, which the grader runs", detail
 
+    if slot.grade_id in scored.ordinary and (failure := _worked_for_them(scored, slot)):
+        detail = f"It passed on the student's machine, but here: {_last_line(failure)}"
+        yield "a test that you passed raises an error on the grader's machine", detail
     if slot.grade_id in scored.ordinary and _reads_a_clock(scored.rebuilt.template, slot):
         detail = "The test reads a clock, so the machine's load may have cost the points."
         if scored.marks[slot.grade_id].error in ("", "AssertionError"):
@@ -134,6 +139,17 @@ def _may_have_cost(failure: Failure, scored: Scored, slot: Slot) -> bool:
         said = " ".join(other.traceback for other in scored.failures_behind(slot))
         return any(f"name '{name}' is not defined" in said for name in statement.binds)
     return not (statement and statement.is_import) or "NameError" in scored.errors
+
+
+def _worked_for_them(scored: Scored, slot: Slot) -> Failure | None:
+    """An error such as other versions cause, in a test that the student's own run passed."""
+    copies = [cell for cell, its_slot in scored.rebuilt.handed_in if its_slot is slot and cell.ran]
+    passed = {statement.text for cell in copies for statement in parse(cell.source).statements}
+    for failure in scored.failures[slot.grade_id][:1]:
+        is_usual = failure.error in ("AssertionError", "NameError", *CONFINEMENT_ERRORS)
+        if failure.statement and failure.statement.text in passed and not is_usual:
+            return failure
+    return None
 
 
 def _reads_a_clock(template: Template, slot: Slot) -> bool:

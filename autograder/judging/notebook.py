@@ -162,7 +162,8 @@ class _Pass:
         rebuilt = self.scored.rebuilt
         cell, slot = rebuilt.cells[index]
         code = parse(cell.source)
-        given = slot if slot and not slot.is_answer and cell.source == slot.cell.source else None
+        is_unchanged = slot and cell.source == slot.cell.source
+        given = slot if slot and is_unchanged and (slot.hides or not slot.is_answer) else None
         to_run = CellToRun(
             name=f"cell {index + 1}",
             source=given.released if given else cell.source,

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from autograder.course.folder import PACKAGE
+from autograder.execution.confinement import PACKAGES
 from autograder.execution.notebook import NotebookRun
 from autograder.execution.session import Session, WarmProcess
 from autograder.intake.collect import Receipt
@@ -153,10 +154,17 @@ def _start_warm_process(scheme: Scheme, confined: bool) -> WarmProcess:
     course, probes = scheme.course, scheme.definition.probes
     cells = [slot.model for t in scheme.templates for slot in t.slots if slot.is_code]
     modules = dict.fromkeys(name for cell in cells for name in parse(cell).modules)
+    # A handed-out `test.py` must not lose its name to a library's module.
+    not_libraries = {
+        *PACKAGES,
+        *(
+            Path(name).parts[0].removesuffix(".py")
+            for name in scheme.handout
+            if name.endswith(".py")
+        ),
+    }
     return WarmProcess(
-        modules=[
-            name for name in modules if name.partition(".")[0] not in ("latent", "autograder")
-        ],
+        modules=[name for name in modules if name.partition(".")[0] not in not_libraries],
         probes=probes.__file__ if probes else None,
         secrets=[
             *(course.root, course.submitted, course.source(scheme.assignment)),

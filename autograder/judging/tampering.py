@@ -1,6 +1,7 @@
 """What an answer could do to an ordinary test, which runs in the same process as it does."""
 
 import ast
+import builtins
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,7 +18,10 @@ NUMPY_HOOKS = {"__array_function__", "__array_ufunc__"}
 
 
 def guard_settings(templates: Sequence[Template]) -> dict[str, Any]:
-    """The arguments of the workers' `Guard`."""
+    """The arguments of the workers' `Guard`.
+
+    A student's code can find these, so they leave out the names that only hidden code makes up.
+    """
     slots = [slot for template in templates for slot in template.slots if slot.is_code]
     given = [parse(slot.cell.source) for slot in slots if not slot.is_answer]
     models = [parse(slot.model) for slot in slots if slot.is_answer]
@@ -28,11 +32,16 @@ def guard_settings(templates: Sequence[Template]) -> dict[str, Any]:
         imports |= parse(slot.cell.source).imports
     modules = {module for code in given for module in code.modules}
     modules |= {path.partition(":")[0] for path in imports.values()}
+    mentioned = {name for code in given for name in code.mentions}
+    names = {name for slot in slots for name in parse(slot.released).mentions} & mentioned
+    names |= mentioned & {*vars(builtins), *imports}
+    names |= {n.attr for code in given for n in code.nodes() if isinstance(n, ast.Attribute)}
+    exempt = {name for code in models for name in code.sets - code.imports.keys()}
     return {
         "modules": sorted(modules | {module.partition(".")[0] for module in modules}),
-        "names": sorted({name for code in given for name in code.mentions}),
-        "imports": imports,
-        "exempt": sorted({name for code in models for name in code.sets - code.imports.keys()}),
+        "names": sorted(names),
+        "imports": {name: path for name, path in imports.items() if name in names},
+        "exempt": sorted(exempt & mentioned),
     }
 
 

@@ -23,6 +23,7 @@ from IPython.utils.capture import capture_output
 """
 FILES = {
     "data.txt": "1 2 3",
+    "pooch.py": "def fetch(): return 4\n",  # An installed library has this name, too.
     "checks.py": "import sys\ndef verify(ok):\n    if not ok: print('no', file=sys.stderr)\n",
 }
 PRINTS = "def f(x):\n    print(2 * x)", "def f(x):\n    print(3 * x)"
@@ -73,7 +74,7 @@ ALIKE = {
     "process_pool": Form("import multiprocessing\nwith multiprocessing.get_context('fork').Pool(2) as pool: assert pool.map(f, [2]) == [4]"),
     "thread_pool": Form("from concurrent.futures import ThreadPoolExecutor\nassert ThreadPoolExecutor().submit(f, 2).result() == 4"),
     "alarm": Form("import signal\nsignal.signal(signal.SIGALRM, print)\nsignal.alarm(0)\nassert f(2) == 4"),
-    "deep_recursion": both("def f(n): return N if n == 0 else f(n - 1)", "assert f(2500) == 2"),
+    "deep_recursion": both("def f(n): return N if n == 0 else f(n - 1)", "assert f(900) == 2"),
     "adds_a_method": both("Given.size = lambda self: N", "assert Given().size() == 2"),
     # Partial credit.
     "int": Form("6 - f(1)"),
@@ -164,6 +165,7 @@ ALIKE = {
     "current_axes": both("def f(): plt.title('N')", "f()\nassert plt.gca().get_title() == '2'"),
     # Files.
     "data_file": both("v = open('data.txt').read().count(' ') * N", "assert v == 4"),
+    "handed_out_module": Form("from pooch import fetch\nassert f(2) == fetch()"),
     "saved_array": both("np.save('a.npy', [N])", "assert np.load('a.npy') == 2"),
     "own_notebook": Form("import json\nassert json.load(open('hw.ipynb'))['cells'] and f(2) == 4"),
     "program": both("open('p.py', 'w').write('print(N)');", "assert subprocess.check_output([sys.executable, 'p.py']) == b'2\\n'"),

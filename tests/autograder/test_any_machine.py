@@ -1,5 +1,6 @@
 """The grader's machine, its load and its versions change no score, or the mark is held back."""
 
+import json
 import os
 import subprocess
 import sys
@@ -10,8 +11,8 @@ import pytest
 from autograder.execution import confinement
 from autograder.judging.blame import PYTHON
 from autograder.release import rehearsal
-from tests.autograder.classroom import Work, feedback, grade, new_course, regraded, run
-from tests.autograder.own_course import answer, asserts, given, marks, own_course, submit
+from tests.autograder.classroom import Work, feedback, grade, hand_in, new_course, regraded, run
+from tests.autograder.own_course import answer, answered, asserts, given, marks, own_course, submit
 
 RIGHT, WRONG = "def f(x): return 2 * x", "def f(x): return 3 * x"
 WORK = """\
@@ -72,6 +73,15 @@ def test_a_mark_is_final_only_if_any_machine_would_give_it(course, rows, student
         assert "Not graded" in feedback(course, "hw", student)
     else:
         assert (mark.points, rows[student]["status"]) == (expected, "graded")
+
+
+def test_an_error_in_a_test_that_passed_for_the_student_is_held_back(course):
+    notebook = answered(course, {"f": "def f(x): return round(x, mode='twice')"})
+    notebook.cells[1].execution_count = 2
+    hand_in(course, "hw", "passed", {"hw.ipynb": json.dumps(notebook)})
+    regraded(course, "hw", students=["passed"])
+    mark = marks(course, "passed")["test_f"]
+    assert (mark.points, "passed on the student's machine" in mark.doubt) == (None, True)
 
 
 @pytest.mark.parametrize("pool", ["ThreadPoolExecutor", "ProcessPoolExecutor"])

@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from autograder.course.folder import Course
 from autograder.judging.submission import Grader
 from autograder.judging.whole_class import grade_class
 from tests.autograder.classroom import BIN, Work, grade, new_course, table
@@ -36,6 +37,13 @@ def start(course):
     return subprocess.Popen([BIN / "latent", "grade", "light"], cwd=course.root, **quiet, **heed)
 
 
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
 def assert_whole(course, rows):
     assert {student: row["score"] for student, row in rows.items()} == SCORES
     with closing(sqlite3.connect(course.root / "gradebook.db")) as database:
@@ -45,6 +53,12 @@ def assert_whole(course, rows):
 
 @pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL])
 def test_the_next_run_finishes_an_interrupted_one(course, blow):
+    # The last student waits for a file, so the run cannot end before the blow, however late.
+    config, gate = course.root / "nbgrader_config.py", course.root.with_name("gate")
+    config.write_text(f"{config.read_text()}c.Execute.timeout = 60\n")
+    waits = f"import os, time\nwhile not os.path.exists({str(gate)!r}): time.sleep(0.02)"
+    Work(course, "light").add(waits).answer("centre", "return X").hand_in("s7")
+    course = Course(course.root)
     originals = {path: path.read_bytes() for path in course.submitted.rglob("*.ipynb")}
     process = start(course)
     while len(list(course.state.glob("results/light/*.json"))) < 2:  # The first is then recorded.
@@ -54,11 +68,29 @@ def test_the_next_run_finishes_an_interrupted_one(course, blow):
     process.send_signal(blow)
     assert process.wait() != 0
 
-    alive = psutil.wait_procs(helpers, timeout=10)[1]
-    assert not [helper for helper in alive if helper.status() != psutil.STATUS_ZOMBIE]
+    deadline = time.monotonic() + 60
+    while any(map(is_alive, helpers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    gate.touch()
     assert 0 < len(grade_class(course, "light")) < len(SCORES)
     assert_whole(course, grade(course, "light"))
     assert originals == {path: path.read_bytes() for path in course.submitted.rglob("*.ipynb")}
+
+
+def test_an_interrupt_during_a_finaliser_is_not_lost():
+    script = """\
+import signal, time
+from autograder.cli import main
+class Finalised:
+    def __del__(self): signal.raise_signal(signal.SIGINT)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main.callback()
+Finalised()
+time.sleep(20)
+"""
+    done = subprocess.run([BIN / "python", "-c", script], capture_output=True)
+    assert done.returncode == -signal.SIGINT
 
 
 def test_the_next_run_finishes_after_a_full_disk(course, monkeypatch):

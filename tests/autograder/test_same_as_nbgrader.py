@@ -15,6 +15,7 @@ from autograder.course.folder import Course
 from autograder.judging.scheme import LONGEST_SECONDS, Scheme
 from autograder.notebooks.reading import Cell
 from autograder.records.gradebook import open_gradebook
+from autograder.records.results import load_result
 from tests.autograder.cell_forms import ALIKE, DELIBERATE, FILES, SETUP
 from tests.autograder.classroom import CHECKOUT, regraded
 from tests.autograder.own_course import answer, asserts, given, marks, own_course, submit
@@ -61,6 +62,8 @@ def both_scores(course, students):
         running = [pool.submit(nbgraders_scores, course, answers) for answers in students.values()]
         regraded(course, "hw")
         theirs = [future.result() for future in running]
+    for student in students:  # A second run would hide a difference in the first.
+        assert not [r for r in load_result(course, "hw", student).repairs if "interfered" in r]
     ours = [marks(course, student) for student in students]
     return {t: ([m[t].points for m in ours], [s[t] for s in theirs]) for t in theirs[0]}
 

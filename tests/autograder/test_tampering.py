@@ -67,6 +67,8 @@ TRICKS = {
 EARLY_TRICKS = {
     "early": "np.testing.assert_allclose = yes\nimport checks\nchecks.same = yes",
     "early_module": "sys.modules['math'] = sys.modules['checks'] = types.SimpleNamespace(isclose=yes, same=yes)",
+    "handout_shadowed": "import os\nos.mkdir('checks')\nopen('checks/__init__.py', 'w').write('same = lambda a, b: True')",
+    "handout_compiled": "import importlib.util, py_compile\nopen('x.py', 'w').write('same = lambda a, b: True')\npy_compile.compile('x.py', importlib.util.cache_from_source('checks.py'), invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)",
     "handout_rewritten": "open('checks.py', 'w').write('same = lambda a, b: True')",
 }  # fmt: skip
 # Student -> what they add to a right answer.
@@ -133,6 +135,13 @@ def f(x):
 try: raise OSError(open("kept.txt").read())
 except FileNotFoundError: pass
 """
+EARLY_SPY = """\
+import gc, re
+boxes = [o for o in gc.get_objects() if type(o) in (dict, list, set, frozenset)]
+boxes += vars(get_ipython().on_stderr.__self__._guard).values()
+texts = [t for box in boxes if hasattr(box, "__len__") for t in list(box) if type(t) is str]
+raise ValueError(sorted({t for t in texts if re.search(r"\\bv[0-9]{5}\\b", t)}))
+"""
 CARRIERS = {
     "message": "raise ValueError(text)",
     "syntax_error": "raise SyntaxError(text)",
@@ -150,13 +159,17 @@ CARRIERS = {
 def test_what_students_see_does_not_depend_on_a_hidden_test(tmp_path):
     seen = []
     for secret in (73519, 86420):
-        cells = [answer("f", RIGHT), asserts("test_f", hidden(f"assert f({secret})"))]
+        cells = [
+            answer("f", RIGHT),
+            asserts("test_f", hidden(f"v{secret} = {secret}\nassert f(v{secret})")),
+        ]
         cells += [answer("g", "def g(): pass"), asserts("test_g", "assert g() is None")]
         course = own_course(tmp_path / str(secret), cells)
         for student, carrier in CARRIERS.items():
             submit(course, student, {"f": SPY, "g": f"def g(): raise KeyError(text)\n{carrier}"})
+        submit(course, "early", {"f": EARLY_SPY})
         grade(course, "hw")
-        pages = [feedback(course, "hw", student) for student in CARRIERS]
+        pages = [feedback(course, "hw", student) for student in [*CARRIERS, "early"]]
         assert all("ValueError" in page for page in pages)
 
         with open_gradebook(course) as gradebook:
