@@ -216,7 +216,7 @@ def test_an_endless_loop_is_stopped_at_its_line(line):
 
 
 def test_prints_and_breakpoints_cost_nothing(capsys):
-    source = "def f(X):\n    print(X); breakpoint(); import pdb; pdb.set_trace()\n    return X"
+    source = "import pdb\ndef f(X): print(X); breakpoint(); pdb.Pdb().set_trace(); return X"
     assert verdict(source, abs).share == 1
     assert capsys.readouterr().out == ""
 
