@@ -34,8 +34,9 @@ class Proofread(Preprocessor):
         _check_released(nb, path)
         text, secrets = nbformat.writes(nb).encode(errors="replace"), Secrets(course)
         secrets.refuse(path.as_posix(), text, any_region=False)
-        others = find_all_files(str(folder), [*course.directory.ignore, "*.ipynb"])
-        secrets.refuse_files(map(Path, sorted(others)))
+        # nbgrader ignores nothing in a path such as "ML [2027]", so this asks it what it copies.
+        copied = find_all_files(str(folder), [*course.directory.ignore, "*.ipynb"])
+        secrets.refuse_files(sorted(set(map(Path, copied)) - set(folder.glob("*.ipynb"))))
         remember_release(course, folder.name, parse_cells(text, path.name))
         return nb, resources
 

@@ -156,6 +156,15 @@ def test_a_notebook_may_share_a_line_with_a_solution_but_not_all_of_a_long_one(c
         release(course, "next")
 
 
+def test_a_checkpoint_that_nbgrader_fails_to_ignore_is_refused(tmp_path):
+    course = new_course(tmp_path / "ML [2027]", "plain")
+    release(course, "plain")
+    (checkpoints := course.source("plain") / ".ipynb_checkpoints").mkdir()
+    shutil.copy(source_path(course), checkpoints)
+    with pytest.raises(CourseError, match=r"checkpoints/plain.ipynb holds"):
+        release(course, "plain")
+
+
 def test_nbgraders_own_command_refuses_too(course):
     (course.source("plain") / "plain.py").write_text(SOLUTION)
     done = run(course.root, "nbgrader", "generate_assignment", "plain", check=False)
