@@ -29,7 +29,7 @@ def log_joint(X: Array, weights: Array, means: Array, variances: Array) -> Array
     log_joints = -0.5 * precisions @ X.T**2
     log_joints += slopes @ X.T
     log_joints += (log_peaks - 0.5 * np.vecdot(means, slopes))[:, None]
-    for k in set(is_far.nonzero()[0]):
+    for k in set(is_far.nonzero()[0].tolist()):
         far = is_far[k]
         log_joints[k] -= (X[:, far] - means[k, far]) ** 2 @ (0.5 / variances[k, far])
     return log_joints.T
@@ -46,9 +46,10 @@ def e_step(X: Array, weights: Array, means: Array, variances: Array) -> tuple[Ar
 def moments(X: Array, responsibilities: Array) -> Moments:
     """Return the sizes (K,), means (K, D) and variances (K, D) of X (N, D), weighted by (N, K)."""
     sizes, means = sizes_and_means(X, responsibilities)
-    variances = (X.T**2 @ responsibilities / sizes).T - means**2
-    is_far = means**2 > FAR * variances
-    for k in set(is_far.nonzero()[0]):
+    squared_means = means**2
+    variances = ((X.T**2).dot(responsibilities) / sizes).T - squared_means
+    is_far = squared_means > FAR * variances
+    for k in set(is_far.nonzero()[0].tolist()):
         far = is_far[k]
         variances[k, far] = responsibilities[:, k] @ (X[:, far] - means[k, far]) ** 2 / sizes[k]
     return sizes, means, variances

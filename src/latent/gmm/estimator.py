@@ -12,7 +12,7 @@ from latent.gmm.em import Run, best_of_restarts, climb, sweep
 from latent.gmm.fitted import FittedMixture
 from latent.gmm.kinds import KINDS
 from latent.gmm.mixture import Mixture, Moments
-from latent.gmm.points import Points, point_blocks
+from latent.gmm.points import Points
 from latent.gmm.starts import classic_start, pooled_variances, starting_means
 
 
@@ -151,11 +151,7 @@ class GaussianMixture(FittedMixture):
                 f"Cannot fit n_components={self.n_components} to n_samples={len(X)} points. "
                 "Ask for no more components than there are points."
             )
-        kind = KINDS[self.covariance_type]
-        n_results = 2 * kind.n_parameters(self.n_components, X.shape[1])
-        # The steps for matrices subtract means from the points, which is quicker down columns.
-        order = "F" if kind.is_matrices else "C"
-        return Points(X, sample_weight, point_blocks(X, self.n_components, n_results), order)
+        return Points(X, sample_weight, self.n_components, KINDS[self.covariance_type])
 
     def _run(self, points: Points, start: Mixture) -> Run:
         kind, floor = KINDS[self.covariance_type], self.variance_floor * points.spread

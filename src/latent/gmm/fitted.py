@@ -83,18 +83,18 @@ class FittedMixture(DensityMixin, BaseEstimator):
     def _map_log_joint(self, step: Callable[[Array], Array], X: Any) -> Array:
         if not hasattr(self, "means_"):
             check_is_fitted(self, "means_")
-        X = self._as_floats(X, reset=False)
-        log_joint = KINDS[self.covariance_type].family.log_joint
+        X, kind = self._as_floats(X, reset=False), KINDS[self.covariance_type]
+        mixture = self.weights_, self.means_, self.covariances_
 
         def on_block(rows: slice) -> Array:
             with np.errstate(invalid="ignore"):
-                log_joints = log_joint(X[rows], self.weights_, self.means_, self.covariances_)
+                log_joints = kind.family.log_joint(X[rows], *mixture)
             # A NaN or an infinity in X shows in any one column, which is quicker to search than X.
             if not np.isfinite(log_joints[:, self.weights_.argmax()]).all():
                 given.check_points(X)
             return step(log_joints)
 
-        return stack_blocks(on_block, point_blocks(X, len(self.weights_)))
+        return stack_blocks(on_block, point_blocks(X, len(self.weights_), kind))
 
     def _as_floats(self, X: Any, *, reset: bool) -> Array:
         is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in _FLOATS

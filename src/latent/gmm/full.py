@@ -54,7 +54,7 @@ def moments(X: Array, responsibilities: Array) -> Moments:
         offsets = (X[near] - means[k]).T
         # With sqrt(r) on both sides NumPy sees a symmetric product, and computes half of it.
         offsets *= np.sqrt(shares[near])
-        scatters[k] = offsets.dot(offsets.T)  # Unlike `@`, `dot` lets other threads run.
+        scatters[k] = offsets.dot(offsets.T)
     return sizes, means, scatters / sizes[:, None, None]
 
 

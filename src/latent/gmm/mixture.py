@@ -24,7 +24,8 @@ class Mixture(NamedTuple):
 def sizes_and_means(X: Array, responsibilities: Array) -> tuple[Array, Array]:
     """Return N_k = sum_i r_ik (K,) and mu_k = sum_i r_ik x_i / N_k (K, D)."""
     sizes = responsibilities.sum(axis=0) + LEAST_SIZE
-    return sizes, (X.T @ responsibilities / sizes).T
+    # Unlike `@`, `dot` lets other threads run even when its result is small.
+    return sizes, (X.T.dot(responsibilities) / sizes).T
 
 
 def as_matrices(variances: Array) -> Array:

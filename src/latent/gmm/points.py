@@ -1,7 +1,6 @@
 """The points of a fit, about their own origin and in blocks, with a scale for each feature."""
 
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -9,18 +8,21 @@ from latent.arrays import Array
 from latent.blocks import map_blocks, row_blocks
 from latent.gmm import diagonal
 from latent.gmm.em import pool
+from latent.gmm.kinds import Kind
 
 #: The numbers in a block's points and responsibilities, which should stay in the cache.
-BLOCK_SIZE = 2**17
-#: NumPy broadcasts along 4,096 or more values without copying, and equal blocks get half of this.
-BLOCK_ROWS = 8192
+BLOCK_SIZE = 100_000
+#: With fewer rows than this, calling the steps would cost more than running them.
+BLOCK_ROWS = 1024
 
 
-def point_blocks(X: Array, n_components: int, n_results: int = 0) -> list[slice]:
-    """Split the points X (N, D) into blocks of rows, each of which yields `n_results` numbers."""
-    # The results of all blocks are held at once, so they must not outweigh their blocks.
-    rows = max(BLOCK_SIZE, 4 * n_results) // (X.shape[1] + n_components)
-    return row_blocks(len(X), max(rows, BLOCK_ROWS))
+def point_blocks(X: Array, n_components: int, kind: Kind) -> list[slice]:
+    """Split the points X (N, D) into blocks of rows."""
+    # The moments of all blocks are held at once, so they must not outweigh their blocks.
+    size = max(BLOCK_SIZE, 8 * kind.n_parameters(n_components, X.shape[1]))
+    # Each block factorises the matrices anew and loops over the components, so it needs more rows.
+    least_rows = 8 * BLOCK_ROWS if kind.is_matrices else BLOCK_ROWS
+    return row_blocks(len(X), max(size // (X.shape[1] + n_components), least_rows))
 
 
 class Points:
@@ -28,18 +30,21 @@ class Points:
 
     `origin` (D,) lies among them, since far from it differences of squares lose their digits.
     `spread` (D,) is each feature's variance, unless wild outliers or wide gaps inflate that.
-    `blocks` hold the points less the origin, stored in `order`.
+    `blocks` hold the points less the origin.
     """
 
     def __init__(
-        self, X: Array, sample_weight: Array | None, blocks: list[slice], order: Any
+        self, X: Array, sample_weight: Array | None, n_components: int, kind: Kind
     ) -> None:
         self.sample = np.sort(X[:: 1 + len(X) // 1024], axis=0).astype(np.float64)
         # Moving no further than to the edge of the data rounds off none of their digits.
         self.origin = np.clip(0, self.sample[0], self.sample[-1])
         self.X, self.weights = X, np.ones(len(X)) if sample_weight is None else sample_weight
         self.size = self.weights.sum()
-        self.blocks = map_blocks(lambda at: np.asarray(X[at] - self.origin, order=order), blocks)
+        # The steps for matrices subtract means from the points, which is quicker down columns.
+        stored = np.asfortranarray if kind.is_matrices else np.ascontiguousarray
+        blocks = point_blocks(X, n_components, kind)
+        self.blocks = map_blocks(lambda rows: stored(X[rows] - self.origin), blocks)
         self.block_weights = [self.weights[rows] for rows in blocks]
         self.is_weighted = sample_weight is not None
         variances, occupied = self._variances(), occupied_lengths(self.sample) ** 2

@@ -108,8 +108,8 @@ def test_blocks_and_threads_do_not_change_the_fit(kind, monkeypatch):
     X = two_moons(2000)[0]
     whole = fit(X, kind=kind, max_iter=5, tol=0)
     monkeypatch.setattr(blocking, "BLOCK_SIZE", 1)
-    monkeypatch.setattr(blocking, "BLOCK_ROWS", 500)
-    assert len(blocking.point_blocks(X, 3)) > 2
+    monkeypatch.setattr(blocking, "BLOCK_ROWS", 60)
+    assert len(blocking.point_blocks(X, 3, KINDS["full"])) > 2
     results = []
     for threads in (1, 2):
         with threadpool_limits(threads):

@@ -30,7 +30,7 @@ def constrained(kind, matrices, weights):
 
 
 def prepared(X, sample_weight=None):
-    return Points(X, sample_weight, [slice(None)], "C")
+    return Points(X, sample_weight, 1, KINDS["diag"])
 
 
 @kinds
