@@ -168,6 +168,41 @@ def export(
         click.echo(line)
 
 
+@main.command("return")
+@click.argument("assignment")
+@click.argument("gradebook", type=EXISTING, required=False)
+@click.option("--student", "students", multiple=True, help="Only this student. May be repeated.")
+@click.option("--column", help="The assignment's column, if its title differs from its name.")
+@click.option("--partial", is_flag=True, help="Also return feedback that is not final.")
+@click.option("--folder", is_flag=True, help="Write a page for each student, whatever the LMS.")
+def return_(
+    assignment: str,
+    gradebook: Path | None,
+    students: tuple[str, ...],
+    column: str | None,
+    partial: bool,
+    folder: bool,
+) -> None:
+    """Pack the finished feedback for the system that the work came from.
+
+    Blackboard needs its GRADEBOOK file. With Canvas's or Moodle's, only students in it get a page.
+    """
+    course = _course()
+    from autograder.lms.returning import NEXT_STEPS, return_feedback
+
+    report = return_feedback(course, assignment, gradebook, column, students, partial, folder)
+    for system, (path, theirs) in report.packs.items():
+        count = f"{len(theirs)} student{'s' * (len(theirs) != 1)}"
+        place = path if system == "exchange" else _shown(path)
+        click.echo(f"Feedback for {count} is in {place}. {NEXT_STEPS[system]}")
+    if not report.packs:
+        click.echo("No feedback is ready to return.")
+    packed = [standing for _, theirs in report.packs.values() for standing in theirs]
+    _list("In the folder, since their LMS cannot carry it", report.diverted)
+    _list("Returned, but check", [f"{s.label}: {s.reasons[0]}" for s in packed if s.reasons])
+    _list("Held back", report.held_back)
+
+
 @main.command()
 @click.argument("assignment")
 @click.argument(

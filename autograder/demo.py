@@ -40,7 +40,7 @@ def classic_start(X, n_components, rng):
 def grade_demo_class(folder: Path) -> tuple[Course, list[Standing]]:
     """Replace `folder` with a course that has one assignment, and grade four submissions in it."""
     shutil.rmtree(folder, ignore_errors=True)
-    copy_parts(material(), folder, [CONFIG_FILE, f"solutions/{ASSIGNMENT}"])
+    copy_parts(material(), folder, [CONFIG_FILE, f"solutions/{ASSIGNMENT}", f"book/{ASSIGNMENT}"])
     course = Course(folder)
     release(course, ASSIGNMENT)
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from traitlets.config import Config
 from autograder.course.errors import CourseError
 from autograder.course.files import write_atomically
 from autograder.course.folder import Course
+from autograder.intake.template import load_templates
 from autograder.judging.whole_class import grade_class, outdated_students
 from autograder.records.classes import doubt_other_classes
 from autograder.records.corrections import SaveCellsKeepingMarks
@@ -23,9 +25,10 @@ from autograder.release.assignment import release_if_stale
 from autograder.release.handout import write_handout
 from autograder.release.proofreading import Proofread
 from autograder.reports.changes import penalties, take_changes
-from autograder.reports.pages import feedback_page
+from autograder.reports.feedback import Explainer
+from autograder.reports.pages import Pages
 from autograder.reports.standings import Standing, standings
-from autograder.reports.writing import spreadsheet_cell
+from autograder.reports.writing import spreadsheet_cell, write_reports
 
 Resources = dict[str, Any]
 
@@ -55,6 +58,8 @@ def use_our_grader(config: Config) -> None:
 def use_our_feedback(config: Config) -> None:
     config.GenerateFeedback.exporter_class = Feedback
     config.GenerateFeedback.preprocessors = []
+    # Otherwise the page that grading wrote is kept, without the marks that were given since.
+    config.GenerateFeedback.force = True
 
 
 def use_our_export(config: Config) -> None:
@@ -81,11 +86,26 @@ class _CourseExporter(Exporter):
 
     parent: Any
 
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # nbgrader's hooks run after each student. The class's reports are needed once, at the end.
+        convert = self.parent.convert_notebooks
+        self.parent.convert_notebooks = lambda: self._with_reports(convert)
+        self.assignments: set[str] = set()
+
+    def _with_reports(self, convert: Callable[[], None]) -> None:
+        try:
+            convert()
+        finally:
+            for assignment in sorted(self.assignments):
+                write_reports(Course(Path(self.parent.coursedir.root)), assignment)
+
     def from_filename(
         self, filename: str, resources: Any = None, **_: Any
     ) -> tuple[Any, Resources]:
         course, names = Course(Path(self.parent.coursedir.root)), resources["nbgrader"]
         text = self.make(course, names["assignment"], names["student"], Path(filename))
+        self.assignments.add(names["assignment"])
         return text, resources | {"output_extension": self.file_extension}
 
     def make(self, course: Course, assignment: str, student: str, notebook: Path) -> str:
@@ -115,7 +135,9 @@ class Feedback(_CourseExporter):
 
     def make(self, course: Course, assignment: str, student: str, notebook: Path) -> str:
         with open_gradebook(course) as gradebook:
-            return feedback_page(assignment, standings(course, gradebook, assignment, student)[0])
+            [standing] = standings(course, gradebook, assignment, student)
+            pages = Pages(course, assignment, load_templates(course, gradebook, assignment))
+        return pages.page(student, Explainer(course, assignment).explain(standing))
 
 
 class ExportFinalGrades(ExportPlugin):
@@ -154,7 +176,7 @@ class ExportFinalGrades(ExportPlugin):
             return {}
         with gradebook_to_change(course) as gradebook:
             doubt_other_classes(gradebook, assignment)
-            everyone = standings(course, gradebook, assignment)
+            everyone = write_reports(course, assignment)
             notes = take_changes(gradebook, assignment, everyone) + penalties(everyone)
         for note in notes + [f"{s.label}: {s.pending}" for s in everyone if s.pending]:
             self.log.warning("%s: %s", assignment, note)

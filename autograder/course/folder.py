@@ -139,13 +139,15 @@ class Course:
         return Assignment(questions=[])
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
+    def lock(self, wait: bool = True) -> Iterator[None]:
         """Be the course's only writer. The system frees the lock if the process dies."""
         self.state.mkdir(exist_ok=True)
         lock = FileLock(self.state / "lock", is_singleton=True)
         try:
             lock.acquire(blocking=False)
         except Timeout:
+            if not wait:
+                raise
             print("Waiting for another command in this course to finish.", file=sys.stderr)
             lock.acquire()
         try:

@@ -24,6 +24,8 @@ class Attempt:
     rank: float | None = None
     order: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # The LMS's id for each uploaded file, by its name, where feedback goes back by it.
+    uploads: dict[str, int] = field(default_factory=dict)
 
 
 class Download(NamedTuple):

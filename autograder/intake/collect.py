@@ -65,6 +65,18 @@ class _Record:
     sizes: dict[str, int] = field(default_factory=dict)
     replaced: str = ""
     passed_over: str = ""
+    student: str = ""
+    uploads: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What is needed to send feedback back the way that a submission came."""
+
+    system: str
+    #: The id that it was taken in under. Empty if the receipt does not say.
+    student: str
+    uploads: dict[str, int]
 
 
 def collect(course: Course, assignment: str, download: Path, read_labels: LabelReader) -> Collected:
@@ -112,6 +124,15 @@ def read_receipt(folder: Path) -> Receipt:
         return Receipt(record.receipt.name, record.receipt.late)
     history = [note for note in (record.replaced, record.passed_over) if note]
     return replace(record.receipt, notes=record.receipt.notes + history)
+
+
+def read_origin(folder: Path) -> Origin:
+    """A Canvas receipt that lists no uploads still has the latest one's id, as its rank."""
+    record = _read_record(folder)
+    uploads = record.uploads
+    if record.system == "Canvas" and record.rank and not uploads:
+        uploads = dict.fromkeys(record.receipt.order[-1:], int(record.rank))
+    return Origin(record.system, record.student, uploads)
 
 
 def local_time(folder: Path) -> datetime | None:
@@ -187,6 +208,8 @@ def _take_in(course: Course, assignment: str, attempt: Attempt) -> None:
         # An instructor's repair stays for as long as the LMS sends the same attempt.
         if is_there or (record.digest == previous.digest and _sizes(folder)):
             rank = max(filter(None, (record.rank, previous.rank)), default=None)
+            if _is_earlier(record, previous):
+                record = replace(record, uploads=previous.uploads)
             _write_record(folder, replace(record, rank=rank, replaced=previous.replaced))
         elif _is_earlier(record, previous):
             note = (
@@ -210,7 +233,8 @@ def _copy_attempt(attempt: Attempt, incoming: Path) -> _Record:
         handed_in = f"only {', '.join(names[:5])}" if names else "no file"
         problem = f"The student handed in {handed_in}; ask for the .ipynb notebook."
     receipt = Receipt(readable(attempt.name), attempt.late, notes, problem, attempt.order)
-    return _Record(receipt, attempt.system, attempt.rank, _digest(incoming), _sizes(incoming))
+    record = _Record(receipt, attempt.system, attempt.rank, _digest(incoming), _sizes(incoming))
+    return replace(record, student=attempt.student, uploads=attempt.uploads)
 
 
 def _away_from_timestamp(entry: Entry) -> Entry:

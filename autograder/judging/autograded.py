@@ -89,7 +89,8 @@ def _work(scored: Scored, written: list[Writing]) -> Iterator[Json]:
             node["outputs"] = _outcome(scored.marks[slot.grade_id], slot)
         elif index in scored.runs and node["cell_type"] == "code":
             node["outputs"] = _outputs(cell, scored.runs[index])
-        if cell.saved_pictures:
+            node["metadata"]["latent"]["before_hidden"] = not scored.runs[index].after_hidden
+        if cell.saved_pictures and not node["metadata"]["latent"].get("before_hidden"):
             node["metadata"]["latent"]["saved_pictures"] = cell.saved_pictures
         yield node
     yield from _for_the_marker(scored, above)

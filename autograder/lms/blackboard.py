@@ -1,6 +1,7 @@
 """Blackboard: its download of an assignment's files, and its Grade Centre."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
 from itertools import takewhile
@@ -20,6 +21,8 @@ LABEL = re.compile(
 # The parts of a receipt that a student can write in, and what Blackboard puts into an empty one.
 STUDENTS_TEXT = re.compile(r"(?ms)^(?:Submission Field|Comments):\s*?\n(.*?)^(?=Comments:|Files:)")
 NO_TEXT = re.compile(r"There (is|are) no student (submission text data|comments)")
+COMMENT_HEADERS = ("Grading Notes", "Notes Format", "Feedback to Learner", "Feedback Format")
+TEXT_FORMAT = "SMART_TEXT"
 MAX_COMMENT = 2_000
 COLUMN = re.compile(
     r"(?P<title>.*?)\s*(?:\[[^\[\]:]*:\s*(?P<up_to>[^\d\[\]]*)(?P<points>\d[\d.,]*)\s*"
@@ -123,3 +126,22 @@ def read_layout(rows: Rows, names: list[str]) -> Layout | None:
             points = header["points"] or ""
             columns.append(Column(index, header["title"], points, "" if shows_points else obstacle))
     return Layout("Blackboard", columns, people)
+
+
+def with_feedback(rows: Rows, column: str, texts: Mapping[int, str]) -> Rows:
+    """The rows that have some HTML, cut down to the one grade column that feedback can go with."""
+    header = [cell.strip() for cell in rows[0]]
+    grade = header.index(column)
+    first = next(index for index, cell in enumerate(header) if COLUMN.fullmatch(cell))
+    # A download with comments has their four headers after its one column, in its own language.
+    has_comments = grade == first and len(header) == grade + 5
+    has_comments &= not any(COLUMN.fullmatch(cell) for cell in header[grade + 1 :])
+    table = [[*rows[0][:first], column, *(header[-4:] if has_comments else COMMENT_HEADERS)]]
+    for number, text in texts.items():
+        row = rows[number]
+        notes = row[grade + 1 : grade + 3] if has_comments else ["", TEXT_FORMAT]
+        shown = re.sub(r"(?<=>)\n(?=<)|(?<=<br>)\n", "", text.strip()).replace("\n", "<br>")
+        # Entities keep every letter, whatever the file's encoding.
+        shown = shown.encode("ascii", "xmlcharrefreplace").decode()
+        table.append([*row[:first], row[grade], *notes, shown, TEXT_FORMAT])
+    return table

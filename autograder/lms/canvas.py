@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from statistics import median
 
 from autograder.intake.attempts import Attempt
+from autograder.intake.collect import Origin
 from autograder.intake.entries import Entry
 from autograder.lms.labels import LabelledFile, grouped
 from autograder.lms.layouts import Column, Layout, Person, Rows, ids_in_row
@@ -18,6 +19,8 @@ AFTER_THE_NAME = (
 LABEL = re.compile(r"(?:(?=(?:LATE_)?anon_)|(?P<name>[^\s.]*?)_)" + AFTER_THE_NAME)
 # Canvas takes a number between underscores out of a name, but leaves one at its end: group_1.
 NUMBERED_LABEL = re.compile(r"(?P<name>[^\s.]*?_\d+)_" + AFTER_THE_NAME)
+#: Feedback reaches a student under the name of a file of theirs. We can write these, best first.
+FEEDBACK_FORMATS = (".html", ".htm", ".ipynb", ".zip", ".md", ".txt", ".py")
 MAX_GROUP_NUMBER = 99
 COLUMN = re.compile(r"(?P<title>.*) \(\d+\)", re.DOTALL)
 
@@ -64,6 +67,9 @@ def read_attempts(labelled: list[LabelledFile]) -> list[Attempt]:
                 late=bool(latest["late"]),
                 rank=int(latest["upload"]) if latest["upload"] else None,
                 order=list(dict.fromkeys(path.parts[0] for path in files)),
+                uploads={
+                    i.label["file"]: int(i.label["upload"]) for i in items if i.label["upload"]
+                },
             )
         )
     return attempts
@@ -129,3 +135,38 @@ def read_layout(rows: Rows, names: list[str]) -> Layout | None:
         and not re.search(r"(Current|Final|Override) (Score|Points|Grade)$", header["title"])
     ]
     return Layout("Canvas", columns, people)
+
+
+def feedback_obstacle(student: str, origin: Origin) -> str:
+    """Why *Re-Upload Submissions* cannot carry this student's feedback, if it cannot."""
+    if not re.fullmatch(r"\d+|anon_[A-Za-z0-9]+", student):
+        return "its folder is not named by Canvas's id"
+    if _best_upload(origin.uploads):
+        return ""
+    if not origin.student:
+        return (
+            "its receipt lacks the ids of Canvas's uploads. Give `latent grade` the download again"
+        )
+    if not origin.uploads:
+        return "Canvas takes feedback only for an uploaded file"
+    return f"Canvas would call the feedback {next(iter(origin.uploads))}, and it would not open"
+
+
+def feedback_name(student: str, name: str, uploads: dict[str, int]) -> str:
+    """Canvas reads the first two numbers as the user and the upload, so the name holds none."""
+    upload, suffix = _best_upload(uploads) or (0, "")
+    if student.startswith("anon_"):
+        return f"{student}_{upload}_feedback{suffix}"
+    letters = re.sub("[^a-z]", "", name.lower()).removeprefix("anon") or "student"
+    return f"{letters}_{student}_{upload}_feedback{suffix}"
+
+
+def _best_upload(uploads: dict[str, int]) -> tuple[int, str] | None:
+    """The id and the ending of the upload under whose name the feedback reads best."""
+    fitting = (
+        (upload, suffix)
+        for suffix in FEEDBACK_FORMATS
+        for name, upload in reversed(uploads.items())
+        if name.lower().endswith(suffix)
+    )
+    return next(fitting, None)

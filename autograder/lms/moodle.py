@@ -1,6 +1,7 @@
 """Moodle: its download of submissions, its grading worksheet and its export of grades."""
 
 import re
+from collections.abc import Collection
 
 from autograder.intake.attempts import Attempt
 from autograder.lms.labels import LabelledFile, grouped
@@ -84,3 +85,17 @@ def read_worksheet(rows: Rows, names: list[str]) -> Layout | None:
         ids = ids_in_row(rows[number], names, participant["id"])
         people.append(Person(number, name, ids, locked, row.get("group", ""), participant["word"]))
     return Layout("Moodle worksheet", columns, people) if columns else None
+
+
+def feedback_obstacle(student: str, others: Collection[str]) -> str:
+    """Why a zip cannot carry this feedback, if it cannot. `others` are other participants' ids."""
+    if not student.isdecimal():
+        return "its folder is not named by Moodle's id"
+    # A Moodle that does not know groups' ids in a zip takes them for participants' ids.
+    return "the group's id is also another participant's" if student in others else ""
+
+
+def feedback_name(student: str, name: str) -> str:
+    """Moodle takes what follows the first underscore for the id, so the name holds none."""
+    words = " ".join(re.findall(r"[^\W_]+", name))[:80] or "Participant"
+    return f"{words}_{student}_assignsubmission_file_/feedback.html"

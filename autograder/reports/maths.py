@@ -20,6 +20,9 @@ REWRITES = [
     (r"\\begin\{eqnarray\*?\}", r"\\begin{array}{rcl}"),
     (r"\\end\{eqnarray\*?\}", r"\\end{array}"),
     (r"\\arg(max|min)(?![a-zA-Z])", r"\\operatorname*{arg\1}"),
+    (r"\\(arg|sign)(?![a-zA-Z])", r"\\operatorname{\1}"),
+    (r"\\(nolimits|middle)(?![a-zA-Z])", " "),
+    (r"\\newline\b", r"\\\\"),
     (r"\\(mathbbm|mathds)\b", r"\\mathbb"),
 ]
 #: Chromium ignores `mathvariant`, and wants Unicode's mathematical alphabets in its place.

@@ -36,7 +36,7 @@ MAX_PICTURES = 50
 # mean nothing there. Code and `\$` are matched only to be passed over.
 IN_PARAGRAPH = r"(?:\\.|(?!\n\s*\n)[^\\$`]){1,2000}?"
 MATHS = re.compile(
-    r"^[ ]{0,3}(?P<fence>```|~~~)[^`\n]*\n.*?(?:^[ ]{0,3}(?P=fence)|\Z)|`[^`\n]+`|\\\$"
+    r"^[ ]{0,3}(?P<fence>`{3,}|~{3,})[^`\n]*\n.*?(?:^[ ]{0,3}(?P=fence)|\Z)|`[^`\n]+`|\\\$"
     r"|\$\$(?P<dollars>.{1,5000}?)\$\$"
     r"|\\?\\\[(?P<brackets>(?=[^\]]{0,200}[\\=^_+<>]\W*\w).{1,5000}?)\\?\\\]"
     r"|(?P<block>\\begin\{(?P<name>[a-zA-Z]+\*?)\}.{1,5000}?\\end\{(?P=name)\})"
@@ -70,6 +70,10 @@ ATTRIBUTES = dict.fromkeys(MATH_TAGS, MATH_ATTRIBUTES) | {
     "td": {"colspan", "rowspan"},
     "th": {"colspan", "rowspan"},
 }
+# In "x<y and y>z" and "<your name>", what looks like a tag is text, and must not be dropped.
+NO_TAG = re.compile(
+    rf"""(?i)<(?!/?({"|".join(TEXT_TAGS)})(\s+[\w-]+\s*=\s*("[^"]*"|'[^']*'|[^\s"'<>]+))*\s*/?>)"""
+)
 CLASSES = {"code": {"tex"}, "mi": {"tex", "function"}, "span": {"missing"}}
 
 _parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -81,8 +85,12 @@ def render_markdown(
     attachments: Mapping[str, Any] | None = None,
     folder: Path | None = None,
     longest_side: int = LONGEST_SIDE,
+    keep_tex: bool = False,
 ) -> Markup:
-    """Markdown with tables and TeX. Its pictures are a cell's `attachments`, or in `folder`."""
+    """Markdown with tables and TeX. Its pictures are a cell's `attachments`, or in `folder`.
+
+    `keep_tex` leaves mathematics as typed, for a system that may strip MathML.
+    """
     pasted = {f"attachment:{name}": bundle for name, bundle in (attachments or {}).items()}
 
     def as_attachment(address: re.Match[str]) -> str:  # Colab pastes pictures into the text.
@@ -108,6 +116,8 @@ def render_markdown(
             _embed(token, find_picture(str(token.attrs["src"])))
         elif token.type in ("code_inline", "code_block", "fence"):
             token.content = PLACEHOLDER.sub(lambda m: formulas[int(m[1])][0], token.content)
+        elif token.type in ("html_inline", "html_block"):
+            token.content = NO_TAG.sub("&lt;", token.content)
         elif token.type in ("heading_open", "heading_close"):  # They rank below the page's own.
             token.tag = f"h{min(int(token.tag[1]) + 3, 6)}"
     page = _parser.renderer.render(tokens, _parser.options, {})
@@ -120,7 +130,7 @@ def render_markdown(
         return value
 
     clean = nh3.clean(
-        PLACEHOLDER.sub(lambda m: _formula(formulas, int(m[1])), page),
+        PLACEHOLDER.sub(lambda m: _formula(formulas, int(m[1]), keep_tex), page),
         tags=TEXT_TAGS | MATH_TAGS,
         attributes=ATTRIBUTES,
         allowed_classes=CLASSES,
@@ -173,10 +183,12 @@ def _set_aside(formulas: list[re.Match[str]], match: re.Match[str]) -> str:
     return f"\ue000{len(formulas) - 1}\ue001"
 
 
-def _formula(formulas: list[re.Match[str]], number: int) -> str:
+def _formula(formulas: list[re.Match[str]], number: int, keep_tex: bool) -> str:
     if number >= len(formulas):  # Only a character reference can have spelled this placeholder.
         return ""
     match = formulas[number]
+    if keep_tex:
+        return html.escape(match[0])
     tex = re.sub(r"\n> ?", "\n", match[match.lastgroup or 0])  # It may stand in a quotation.
     return typeset(tex, match.lastgroup in ("dollars", "brackets", "block"))
 

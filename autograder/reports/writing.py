@@ -2,13 +2,22 @@
 
 import csv
 import io
+import json
+import os
 from pathlib import Path
+
+from filelock import Timeout
+from nbgrader.api import Gradebook
 
 from autograder.course.files import write_atomically
 from autograder.course.folder import Course
 from autograder.intake.attachments import NBGRADER_FILES
-from autograder.records.gradebook import gradebook_to_change
-from autograder.reports.pages import feedback_page, overview_page
+from autograder.intake.template import load_templates
+from autograder.records.fingerprints import digest
+from autograder.records.gradebook import gradebook_to_change, open_gradebook
+from autograder.reports.feedback import Explainer, Feedback
+from autograder.reports.overview import overview_page
+from autograder.reports.pages import Pages
 from autograder.reports.standings import Standing, standings
 
 
@@ -25,23 +34,76 @@ def feedback_path(course: Course, assignment: str, student: str) -> Path:
 
 
 def write_reports(course: Course, assignment: str) -> list[Standing]:
+    """Write the table, the overview and each student's page that would now read differently."""
     with gradebook_to_change(course) as gradebook:
-        everyone = standings(course, gradebook, assignment)
-        for standing in everyone:
-            _write(
-                feedback_path(course, assignment, standing.student),
-                feedback_page(assignment, standing),
-            )
-            for name in NBGRADER_FILES:
-                if (path := course.autograded(assignment, standing.student) / name).is_file():
-                    folder = course.feedback(assignment, standing.student)
-                    write_atomically(folder / name, path.read_bytes())
-        _write(
-            overview_path(course, assignment),
-            overview_page(assignment, everyone, course.directory.feedback_directory),
-        )
-        _write(table_path(course, assignment), _table(everyone))
+        return _write_all(course, gradebook, assignment)
+
+
+def refresh_reports(course: Course, assignment: str) -> bool:
+    """The same with no backup. Give up at once, with False, if another command has the course."""
+    try:
+        with course.lock(wait=False), open_gradebook(course) as gradebook:
+            _write_all(course, gradebook, assignment)
+    except Timeout:
+        return False
+    return True
+
+
+def _write_all(course: Course, gradebook: Gradebook, assignment: str) -> list[Standing]:
+    everyone = standings(course, gradebook, assignment)
+    _write(table_path(course, assignment), _table(everyone))
+    explainer = Explainer(course, assignment)
+    overview = overview_page(course, assignment, everyone, explainer.readings)
+    _write(overview_path(course, assignment), overview)
+    pages = Pages(course, assignment, load_templates(course, gradebook, assignment))
+    _write_pages(pages, {standing.student: explainer.explain(standing) for standing in everyone})
     return everyone
+
+
+def _write_pages(pages: Pages, feedback: dict[str, Feedback]) -> None:
+    """A page takes long to make, so a digest of all that goes into it is kept."""
+    course, assignment = pages.course, pages.assignment
+    ledger = course.state / "pages" / f"{assignment}.json"
+    try:
+        written = json.loads(ledger.read_bytes())
+    except (FileNotFoundError, ValueError):
+        written = {}
+    here = Path(__file__).parent
+    shared = digest(sorted([*here.glob("*.py"), *here.glob("templates/*")]), pages.prompts)
+
+    def state(student: str) -> str:
+        folders = (course.autograded(assignment, student), course.feedback(assignment, student))
+        return digest((), shared, repr(feedback[student]), *map(_listing, folders))
+
+    try:
+        for student in feedback:
+            if written.get(student) != state(student):
+                _write_page(pages, student, feedback[student])
+                written[student] = state(student)
+    finally:
+        _write(ledger, json.dumps(written))
+
+
+def _write_page(pages: Pages, student: str, feedback: Feedback) -> None:
+    """nbgrader's exchange hands a student the pages that are named like their own notebooks."""
+    course, assignment = pages.course, pages.assignment
+    folder = course.feedback(assignment, student)
+    names = {assignment, *(template.name for template in pages.templates)}
+    for name in NBGRADER_FILES:
+        if (path := course.autograded(assignment, student) / name).is_file():
+            write_atomically(folder / name, path.read_bytes())
+        else:
+            (folder / name).unlink(missing_ok=True)
+    if all((folder / name).is_file() for name in NBGRADER_FILES):
+        names |= {path.stem for path in (course.submitted / student / assignment).glob("*.ipynb")}
+    page = pages.page(student, feedback)
+    for name in names | {path.stem for path in folder.glob("*.html")}:
+        _write(folder / f"{name}.html", page)
+
+
+def _listing(folder: Path) -> list[tuple[str, int, int]]:
+    files = [Path(parent, name) for parent, _, names in os.walk(folder) for name in names]
+    return sorted((file.name, (stat := file.stat()).st_mtime_ns, stat.st_size) for file in files)
 
 
 def _write(path: Path, text: str) -> None:

@@ -262,7 +262,7 @@ def test_plain_cases_trouble_nobody(rows, student):
 @pytest.mark.parametrize(
     ("assignment", "student", "words"),
     [
-        ("light", "known_mistake", "You subtract the rows&#39; means."),
+        ("light", "known_mistake", "You subtract the rows' means."),
         ("light", "unstable", "Shift first."),
         ("light", "blank", "not answered yet"),
         ("light", "function_renamed", "no function called centre"),

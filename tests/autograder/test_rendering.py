@@ -72,6 +72,11 @@ def test_tex_that_cannot_be_converted_is_shown_as_typed():
     assert r"\unheard" in soup(r"$\unheard x$").text
 
 
+def test_what_only_looks_like_a_tag_is_kept():
+    for text in ("x<y and y>z", "a<b and c>d", "<your name>", "<!-- a note -->"):
+        assert soup(text).text.strip() == text
+
+
 def test_alphabets_need_no_support_from_the_browser():
     letters = soup(r"$\mathcal N \boldsymbol\mu \mathbf{xy} \mathcal L$").text.strip()
     assert letters == "\U0001d4a9\U0001d741\U0001d431\U0001d432\u2112"

@@ -1,0 +1,254 @@
+"""Packing each student's finished feedback for the system that their work came from."""
+
+import html
+import io
+import re
+import shutil
+import tempfile
+import unicodedata
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autograder.course.errors import CourseError
+from autograder.course.files import replacing, write_atomically
+from autograder.course.folder import Course
+from autograder.intake.collect import read_origin
+from autograder.intake.template import load_templates
+from autograder.judging.whole_class import require_current
+from autograder.lms import blackboard, canvas, exchange, moodle
+from autograder.lms.export import export_grades
+from autograder.lms.gradebooks import find_destination
+from autograder.lms.matching import match_students
+from autograder.lms.sheets import read_sheet
+from autograder.records.classes import doubt_other_classes
+from autograder.records.gradebook import gradebook_to_change
+from autograder.release.assignment import release_if_stale
+from autograder.reports.feedback import Explainer
+from autograder.reports.pages import Pages, as_markdown
+from autograder.reports.rendering import render_markdown
+from autograder.reports.standings import Standing, standings
+from autograder.reports.writing import feedback_path, write_reports
+
+NEXT_STEPS = {
+    "Canvas": "On the assignment's page, choose Re-Upload Submissions.",
+    "Moodle": "Choose Upload multiple feedback files in a zip, and check the names that it lists.",
+    "Blackboard": "Upload it as you would grades. It holds the grades too.",
+    "exchange": "Students get it with Fetch Feedback, or `nbgrader fetch_feedback`.",
+    "folder": "Send each student their own file.",
+}
+
+
+@dataclass
+class Returned:
+    """What became of everyone's feedback. Each student is in one pack, or is held back."""
+
+    #: By system: where the pack is, and whose feedback it holds.
+    packs: dict[str, tuple[Path, list[Standing]]] = field(default_factory=dict)
+    #: A line for each student.
+    held_back: list[str] = field(default_factory=list)
+    #: A line for each student whose LMS cannot carry their page, which is in the folder instead.
+    diverted: list[str] = field(default_factory=list)
+
+
+def return_feedback(
+    course: Course,
+    assignment: str,
+    template: Path | None = None,
+    column: str | None = None,
+    students: Collection[str] = (),
+    partial: bool = False,
+    as_folder: bool = False,
+) -> Returned:
+    """`template` is the LMS's gradebook file. Blackboard needs it, and for others it is a check."""
+    course.require(assignment)
+    with gradebook_to_change(course) as gradebook:
+        release_if_stale(course, assignment)
+        require_current(course, assignment)
+        names = {s.student: s.result.name for s in standings(course, gradebook, assignment)}
+        if not names or set(students) - set(names):
+            whose = "".join(f" of {s!r}" for s in sorted(set(students) - set(names))[:1])
+            raise CourseError(f"{assignment} has no graded submission{whose}.")
+        destination = find_destination(template, assignment, names, column) if template else None
+        doubt_other_classes(gradebook, assignment, destination)
+        everyone = write_reports(course, assignment)
+        pages = Pages(course, assignment, load_templates(course, gradebook, assignment))
+        packer = _Packer(pages, everyone, template, column, partial)
+        chosen = [s for s in everyone if s.student in students or not students]
+        return packer.pack(chosen, as_folder)
+
+
+class _Packer:
+    def __init__(
+        self,
+        pages: Pages,
+        everyone: list[Standing],
+        template: Path | None,
+        column: str | None,
+        partial: bool,
+    ) -> None:
+        self.pages, self.course, self.assignment = pages, pages.course, pages.assignment
+        self.template, self.column, self.partial = template, column, partial
+        self.explainer = Explainer(self.course, self.assignment)
+        self.report = Returned()
+        folders = {s.student: self.course.submitted / s.student / self.assignment for s in everyone}
+        self.origins = {student: read_origin(folder) for student, folder in folders.items()}
+        self.secrets = {student: exchange.secret(folder) for student, folder in folders.items()}
+        self.secret_uses = Counter(self.secrets.values())
+        self.layout = read_sheet(template).layout if template else None
+        names = {standing.student: standing.result.name for standing in everyone}
+        self.matches = match_students(names, self.layout) if self.layout else {}
+
+    def pack(self, chosen: list[Standing], as_folder: bool) -> Returned:
+        routes: dict[str, list[Standing]] = defaultdict(list)
+        for standing in chosen:
+            if reason := self._why_held(standing):
+                self.report.held_back.append(f"{standing.label}: {reason}")
+            else:
+                routes["folder" if as_folder else self._route(standing)].append(standing)
+        if "Blackboard" in routes and not (self.layout and self.layout.system == "Blackboard"):
+            raise CourseError(
+                "Blackboard takes feedback in its gradebook file. Download that, and name it: "
+                f"latent return {self.assignment} GRADEBOOK. For pages to send, add --folder."
+            )
+        self._remove_earlier_packs()
+        writers = {
+            "Canvas": self._canvas,
+            "Moodle": self._moodle,
+            "Blackboard": self._blackboard,
+            "exchange": self._exchange,
+            "folder": self._folder,
+        }
+        for system, write in writers.items():
+            if system in routes:
+                self.report.packs[system] = (write(routes[system]), routes[system])
+        return self.report
+
+    def _why_held(self, standing: Standing) -> str:
+        if standing.withheld:
+            return standing.withheld
+        if (match := self.matches.get(standing.student)) and (match.doubt or not match.people):
+            return match.doubt or "not in the gradebook file"
+        # Once a person has seen that work cannot be graded, its page has all that there is to say.
+        is_settled = standing.score is None and standing.result.problem in standing.settled
+        return "" if self.partial or is_settled else standing.pending
+
+    def _route(self, standing: Standing) -> str:
+        origin, secret = self.origins[standing.student], self.secrets[standing.student]
+        system = origin.system or ("exchange" if secret else "folder")
+        obstacle = ""
+        if origin.student not in ("", standing.student):
+            obstacle = f"its folder was renamed from {origin.student}"
+        elif system == "Canvas":
+            obstacle = canvas.feedback_obstacle(standing.student, origin)
+        elif system == "Moodle":
+            obstacle = moodle.feedback_obstacle(standing.student, self._others(standing))
+        elif system == "Blackboard" and standing.score is None:
+            obstacle = "Blackboard takes feedback only with a score"
+        elif system == "exchange" and self.secret_uses[secret] > 1:
+            obstacle = "another submission has the same submission_secret.txt"
+        if obstacle:
+            self.report.diverted.append(f"{standing.label}: {obstacle}")
+        return "folder" if obstacle else system
+
+    def _others(self, standing: Standing) -> set[str]:
+        """The gradebook file's ids of everyone whose work this is not."""
+        if not self.layout:
+            return set()
+        own = self.matches[standing.student].people
+        return {person.ids.get("own", "") for person in self.layout.people if person not in own}
+
+    def _canvas(self, students: list[Standing]) -> Path:
+        def files() -> Iterator[tuple[str, bytes]]:
+            for standing in students:
+                uploads = self.origins[standing.student].uploads
+                name = canvas.feedback_name(standing.student, standing.result.name, uploads)
+                yield name, self._in_format(Path(name).suffix, standing)
+
+        return _write_zip(self._path("canvas.zip"), files())
+
+    def _in_format(self, suffix: str, standing: Standing) -> bytes:
+        if suffix in (".html", ".htm"):
+            return self._page(standing)
+        if suffix == ".zip":
+            with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+                archive.writestr("feedback.html", self._page(standing))
+            return file.getvalue()
+        feedback = self.explainer.explain(standing)
+        if suffix == ".ipynb":
+            return self.pages.notebook(standing.student, feedback).encode()
+        prefix = "# " if suffix == ".py" else ""
+        lines = html.unescape(as_markdown(feedback)).splitlines()
+        return "".join(f"{prefix}{line}\n" for line in lines).encode(errors="replace")
+
+    def _moodle(self, students: list[Standing]) -> Path:
+        files = ((moodle.feedback_name(s.student, s.result.name), self._page(s)) for s in students)
+        return _write_zip(self._path("moodle.zip"), files)
+
+    def _blackboard(self, students: list[Standing]) -> Path:
+        assert self.template
+        with tempfile.TemporaryDirectory() as scratch:
+            filled = Path(scratch, "filled")
+            exported = export_grades(
+                self.course, self.assignment, self.template, filled, self.column, self.partial
+            )
+            sheet = read_sheet(filled)
+        for standing in [s for s in students if s.student not in exported.written]:
+            students.remove(standing)
+            reason = exported.excused.get(standing.student, "it has no grade")
+            self.report.held_back.append(
+                f"{standing.label}: left as the gradebook has it ({reason})"
+            )
+        matches = match_students({s.student: s.result.name for s in students}, sheet.layout)
+        texts = {
+            person.row: render_markdown(
+                as_markdown(self.explainer.explain(standing)), keep_tex=True
+            )
+            for standing in students
+            for person in matches[standing.student].people
+        }
+        sheet.rows = blackboard.with_feedback(sheet.rows, exported.column, texts)
+        path = self._path(f"blackboard{self.template.suffix}")
+        write_atomically(path, sheet.to_bytes())
+        return path
+
+    def _exchange(self, students: list[Standing]) -> Path:
+        return exchange.release(self.course, self.assignment, [s.student for s in students])
+
+    def _folder(self, students: list[Standing]) -> Path:
+        folder, taken = self._path("feedback"), set()
+        for standing in students:
+            name = re.sub(r'[\x00-\x1f<>:"/\\|?*%]', _quoted, standing.label)
+            name = name.encode(errors="replace")[:200].decode(errors="ignore")
+            # Some disks take Ada for ada, and a name's two spellings of an accent for one.
+            stem, count = name, 1
+            while (key := unicodedata.normalize("NFC", name).casefold()) in taken:
+                count += 1
+                name = f"{stem} ({count})"
+            taken.add(key)
+            write_atomically(folder / f"{name}.html", self._page(standing))
+        return folder
+
+    def _page(self, standing: Standing) -> bytes:
+        return feedback_path(self.course, self.assignment, standing.student).read_bytes()
+
+    def _path(self, name: str) -> Path:
+        return self.course.root / "grades" / f"{self.assignment}-return" / name
+
+    def _remove_earlier_packs(self) -> None:
+        """Or a page that is now held back could still be uploaded."""
+        if (folder := self._path("")).exists():
+            shutil.rmtree(folder)
+
+
+def _quoted(sign: re.Match[str]) -> str:
+    return f"%{ord(sign[0]):02X}"
+
+
+def _write_zip(path: Path, files: Iterable[tuple[str, bytes]]) -> Path:
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files:
+            archive.writestr(name, content)
+    return path
