@@ -82,7 +82,9 @@ class Confinement:
         self.listable = [p for p in sys.path if any(map(Path(p).resolve().is_relative_to, roots))]
         self.listable = [path for path in self.listable if Path(path).is_dir()]
         self._files = {path for path in self.readable if not path.is_dir()}
-        self._system_call_filter()  # Loads libseccomp once, before any fork.
+        # These load the two libraries once, before any fork.
+        landlock_abi()
+        self._system_call_filter()
 
     def enter(self, folder: Path) -> None:
         """Confine this process, and all that it starts, for good."""
