@@ -129,7 +129,7 @@ class Guard:
                 if (value := namespace.get(name, ABSENT)) is not before.get(name, ABSENT):
                     if name in self._globals and not _is_star_imported(name, value):
                         labels += [name] if value is not self._globals[name] else []
-                    self._adopt(name, value, is_defined_here=name in sets)
+                    self._adopt(name, value, is_set_here=name in sets)
             unexpected = [label for label in labels if label.rpartition(".")[2] not in sets]
             report["replaced"] = unexpected + self._rewritten
             for meaning, value in theirs:
@@ -138,15 +138,20 @@ class Guard:
             self._transformers = shell.ast_transformers
             shell.ast_transformers = [*dict.fromkeys(self._transformers + their_transformers)]
 
-    def _adopt(self, name: str, value: Any, is_defined_here: bool) -> None:
-        """Watch a function or module that the course named. Data is for students to change."""
+    def _adopt(self, name: str, value: Any, is_set_here: bool) -> None:
+        """Watch a function, module or constant that the course named, but not changeable data."""
         self._globals.pop(name, None)
-        is_from_notebook = _is_code(value) and getattr(value, "__module__", "") == "__main__"
-        if is_from_notebook and not (is_defined_here and getattr(value, "__name__", "") == name):
-            return  # It is the student's, under another name.
-        if _is_code(value):
+        if is_set_here and type(value) in (int, float, str) and not name.startswith("_"):
             self._globals[name] = value
-            self._follow(value, self._names)
+        elif _is_code(value):
+            is_the_courses = (
+                getattr(value, "__module__", "") != "__main__"
+                or (is_set_here and getattr(value, "__name__", "") in (name, "<lambda>"))
+                or any(type(value) is known for known in self._globals.values())
+            )
+            if is_the_courses:  # Otherwise it is the student's, under another name.
+                self._globals[name] = value
+                self._follow(value, self._names)
 
     def _follow(self, value: Any, names: frozenset[str], depth: int = DEPTH) -> None:
         """Watch what code that uses `names` can reach through `value`."""
@@ -174,6 +179,7 @@ class Guard:
 
     def _follow_module(self, module: ModuleType, names: frozenset[str], depth: int) -> None:
         is_named_by_course = names is self._names
+        self._watch_part(module, "__class__", module.__name__)
         for name in names.intersection(dir(module) if is_named_by_course else vars(module)):
             with contextlib.suppress(Exception):  # Looking a name up may import something.
                 if _is_code(member := getattr(module, name)):
@@ -187,7 +193,8 @@ class Guard:
     def _follow_class(self, kind: type, names: frozenset[str], depth: int, whole: bool) -> None:
         for base in kind.__mro__:
             if not base.__flags__ & IMMUTABLE_TYPE:
-                for name in {*filter(partial(_has, base), names), *(vars(base) if whole else ())}:
+                own = ("__getattribute__", *vars(base)) if whole else ()
+                for name in {*filter(partial(_has, base), names), *own}:
                     member = getattr(base, name, None)
                     if callable(member):
                         self._watch(base, name, f"{base.__name__}.{name}")
@@ -197,9 +204,7 @@ class Guard:
     def _follow_function(self, function: FunctionType, depth: int) -> None:
         for part in ("__code__", "__defaults__"):
             if function.__name__ not in self._exempt:
-                read, write = partial(getattr, function, part), partial(setattr, function, part)
-                meaning = _Meaning(function.__qualname__, read, write, read())
-                self._meanings.setdefault((id(function), part), meaning)
+                self._watch_part(function, part, function.__qualname__)
         space = function.__globals__
         if depth and space is not self._shell.user_ns:
             names = _names_in(function.__code__)
@@ -207,6 +212,10 @@ class Guard:
                 if _is_code(member := space.get(name, vars(builtins).get(name))):
                     self._watch(space, name, f"{space.get('__name__')}.{name}")
                     self._follow(member, names, depth - 1)
+
+    def _watch_part(self, owner: Any, part: str, label: str) -> None:
+        read, write = partial(getattr, owner, part), partial(setattr, owner, part)
+        self._meanings.setdefault((id(owner), part), _Meaning(label, read, write, read()))
 
     def _watch_import(self, module: str) -> None:
         self._watch(sys.modules, module, f"{module} (the module)")

@@ -37,6 +37,10 @@ def guard_settings(templates: Sequence[Template]) -> dict[str, Any]:
     names |= mentioned & {*vars(builtins), *imports}
     names |= {n.attr for code in given for n in code.nodes() if isinstance(n, ast.Attribute)}
     exempt = {name for code in models for name in code.sets - code.imports.keys()}
+    # A function of the course's may change one of these while a student's cell calls it.
+    exempt |= {
+        name for c in given for n in c.nodes() if isinstance(n, ast.Global) for name in n.names
+    }
     return {
         "modules": sorted(modules | {module.partition(".")[0] for module in modules}),
         "names": sorted(names),
@@ -65,9 +69,9 @@ def note_restored(slot: Slot, mark: Mark, restored: list[str], rebuilt: Rebuilt)
         return mark
     said = f"The notebook replaces {listed(restored)}, and the test ran on the original."
     statements = [s for code in _students_code(rebuilt) for s in code.statements]
-    if any(s.is_function and s.reads.intersection(restored) for s in statements):
+    if any(statement.reads.intersection(restored) for statement in statements):
         reason = "your code gives a new meaning to a name that the test uses"
-        return not_graded(slot, reason, f"{said} So did the student's own functions.", mark)
+        return not_graded(slot, reason, f"{said} The student's code uses its own.", mark)
     return replace(mark, doubt=f"{slot.grade_id}: {said}")
 
 

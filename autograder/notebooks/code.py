@@ -99,6 +99,8 @@ class Code:
             match node:
                 case ast.Attribute(attr=name, ctx=ast.Store() | ast.Del()):
                     names.add(name)
+                case ast.Global(names=declared):
+                    names.update(declared)
                 case ast.Call(func=function, args=arguments) if re.search(
                     "patch|setattr", getattr(function, "id", getattr(function, "attr", ""))
                 ):
