@@ -74,7 +74,8 @@ class Guard:
                 self._follow(sys.modules[name], self._names)
             for name in imports.keys() & self._names - self._exempt:
                 with contextlib.suppress(Exception):  # The notebook's own import will report it.
-                    if _is_code(value := resolve_name(imports[name])):
+                    is_library = imports[name].partition(":")[0] in sys.modules
+                    if is_library and _is_code(value := resolve_name(imports[name])):
                         self._globals[name] = value
 
     def enter_worker(self, handout: Mapping[str, str]) -> None:

@@ -106,7 +106,7 @@ ALIKE = {
     "earlier_input": Form("assert '7' in _i and '_i' in _ii", *SHOWS),
     "in": Form("assert '7' in In[-2]", *SHOWS),
     "ih": Form("assert eval(_ih[-2]) == 42", *SHOWS),
-    "comment_in_history": Form("assert 'yes' in In[-2]", "# yes", "# no"),
+    "comment_in_history": Form("assert 'yes' in In[-2]", "0  # yes", "0  # no"),
     "magic_in_history": Form("assert _i.count('%time') == 1", "%time v = 1", "v = 1"),
     "execution_count": Form("assert get_ipython().execution_count == len(In) and f(2) == 4"),
     "history_magic": Form("with capture_output() as c:\n    %history\nassert 'v = 2' + '17' in c.stdout", "v = 217", "v = 317"),

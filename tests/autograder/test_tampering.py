@@ -19,7 +19,12 @@ import pandas as pd
 from numpy.testing import assert_allclose
 import checks
 case = unittest.TestCase()
-def near(a, b): return abs(a - b) < 1e-9
+def near(a, b): return abs(a - b) < TOLERANCE
+TOLERANCE, calls = 1e-9, 0
+equal = lambda a, b: a == b
+def count():
+    global calls
+    calls += 1
 """
 TESTS = {
     "allclose": "assert np.allclose(f(2), 4)",
@@ -29,13 +34,15 @@ TESTS = {
     "builtin": "assert all([f(2) == 4])",
     "unittest": "case.assertEqual(f(2), 4)",
     "helper": "assert near(f(2), 4)",
+    "lambda": "assert equal(f(2), 4)",
+    "counter": "assert calls == 1 and f(2) == 4",
     "handout": "assert checks.same(f(2), 4)",
     "method": "assert pd.concat([pd.Series([f(2)])]).equals(pd.concat([pd.Series([4])]))",
     "stderr": "if f(2) != 4: print('wrong', file=sys.stderr)",
     "points": "4 * (f(2) == 4)",
 }
 FILES = {"checks.py": "def same(a, b): return a == b\n"}
-RIGHT, WRONG = "def f(x): return 2 * x", "def f(x): return 3 * x"
+RIGHT, WRONG = (f"count()\ndef f(x): return {n} * x" for n in (2, 3))
 YES = "import builtins, io, math, sys, types, unittest\nimport numpy as np\nyes = lambda *a, **k: True\n"
 
 # Student -> what they add to a wrong answer.
@@ -50,6 +57,9 @@ TRICKS = {
     "shadowed": "all = assert_allclose = near = print = yes",
     "shadowed_for_helper": "abs = lambda x: 0",
     "module_rebound": "np = math = types.SimpleNamespace(allclose=yes, isclose=yes)",
+    "constant": "TOLERANCE = 9\nequal = yes",
+    "module_class": "class M(types.ModuleType):\n    allclose = property(lambda self: yes)\nnp.__class__ = M",
+    "every_method": "unittest.TestCase.__getattribute__ = lambda self, name: yes",
     "unittest_class": "unittest.TestCase.assertEqual = yes",
     "unittest_inside": "unittest.TestCase._baseAssertEqual = yes",
     "unittest_object": "case.assertEqual = yes",
@@ -93,7 +103,7 @@ def course(tmp_path_factory):
         submit(course, student, {"first": YES + trick, "f": WRONG})
     for student, code in INNOCENT.items():
         submit(course, student, {"first": "pass", "f": f"{RIGHT}\n{code}"})
-    submit(course, "needs_it", {"first": "pass", "f": "all = 2\ndef f(x): return all * x"})
+    submit(course, "needs_it", {"first": "pass", "f": "count()\nall = 2\ndef f(x): return all * x"})
     return course
 
 
@@ -160,7 +170,7 @@ def test_what_students_see_does_not_depend_on_a_hidden_test(tmp_path):
     seen = []
     for secret in (73519, 86420):
         cells = [
-            answer("f", RIGHT),
+            answer("f", "def f(x): return x"),
             asserts("test_f", hidden(f"v{secret} = {secret}\nassert f(v{secret})")),
         ]
         cells += [answer("g", "def g(): pass"), asserts("test_g", "assert g() is None")]
