@@ -122,8 +122,8 @@ def _uncertainties(
             detail = f"A cell {evidence}, but is not Python {PYTHON}. {code.syntax_error}"
             yield f"one of your cells is not Python {PYTHON}, which the grader runs", detail
 
-    if slot.grade_id in scored.ordinary and (failure := _worked_for_them(scored, slot)):
-        detail = f"It passed on the student's machine, but here: {_last_line(failure)}"
+    if slot.grade_id in scored.ordinary and (surprise := _worked_for_them(scored, slot)):
+        detail = f"It passed on the student's machine, but here: {_last_line(surprise)}"
         yield "a test that you passed raises an error on the grader's machine", detail
     if slot.grade_id in scored.ordinary and _reads_a_clock(scored.rebuilt.template, slot):
         detail = "The test reads a clock, so the machine's load may have cost the points."
