@@ -12,8 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from latent.arrays import Array, Counts
 from latent.estimators import check_whole
 from latent.text.dictionary import rank_words, select_words
-from latent.text.tally import count_columns
-from latent.text.tokens import count_words, plain_form, tokenize_all, word_totals
+from latent.text.tokens import count_columns, count_words, plain_form, tokenize_all, word_totals
 
 
 class WordCounter(TransformerMixin, BaseEstimator):

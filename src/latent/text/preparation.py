@@ -14,8 +14,7 @@ from Stemmer import Stemmer
 from latent.arrays import Array, Counts
 from latent.datasets.text_files import read_lines
 from latent.datasets.titles import load_titles
-from latent.text.tally import tally
-from latent.text.tokens import plain_form, split_words
+from latent.text.tokens import plain_form, split_words, tally
 
 #: Stands for every number. Capitals keep it apart from the words, which are in lower case.
 NUMBER = "NUM"

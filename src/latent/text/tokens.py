@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sized
+from itertools import count
 
 import numpy as np
+from scipy import sparse
 
 from latent.arrays import Counts
-from latent.text.tally import tally
 
 #: The `token_pattern` of the chapter and the assignment, which suits English.
 A_TO_Z = "[a-z]+"
@@ -32,14 +35,13 @@ def split_words(text: str, kinds: str) -> list[str]:
 
     A letter keeps its marks, such as accents and Devanagari's vowel signs, which `\\w` leaves out.
     """
-    separators: dict[int, str] = {}
     for character in set(text):
         category = unicodedata.category(character)
         if category[0] not in kinds + "M":
             # Soft hyphens and joiners lie inside words. The zero-width space lies between them.
             is_inside = category == "Cf" and character != "\u200b"
-            separators[ord(character)] = "" if is_inside else " "
-    return re.findall(r"\w\S*", plain_form(text.translate(separators)))
+            text = text.replace(character, "" if is_inside else " ")
+    return re.findall(r"\w\S*", plain_form(text))
 
 
 def plain_form(text: str) -> str:
@@ -69,6 +71,25 @@ def count_words(texts: Iterable[str], token_pattern: str | None = None) -> tuple
     Returns the counts (N, W) and the W words of their columns, in order of first appearance.
     """
     return tally(tokenize_all(texts, token_pattern))
+
+
+def tally(documents: Iterable[list[str]]) -> tuple[Counts, list[str]]:
+    """Return the counts (N, W) and the W words of their columns, in order of first appearance."""
+    column_of: dict[str, int] = defaultdict(count().__next__)  # A new word gets the next column.
+    rows = (list(map(column_of.__getitem__, tokens)) for tokens in documents)
+    return count_columns(rows, column_of), list(column_of)
+
+
+def count_columns(rows: Iterable[list[int]], words: Sized) -> Counts:
+    """Return how often each row lists the column of each of the W words: (N, W)."""
+    columns, row_ends = array("i"), array("i", [0])  # Four bytes a token, where a list takes eight.
+    for row in rows:
+        columns.fromlist(row)
+        row_ends.append(len(columns))
+    entries = np.ones(len(columns), np.int32), np.asarray(columns), np.asarray(row_ends)
+    counts = sparse.csr_array(entries, shape=(len(row_ends) - 1, len(words)))
+    counts.sum_duplicates()  # Each token was an entry of 1.
+    return counts
 
 
 def word_totals(counts: Counts, words: list[str]) -> Iterator[tuple[str, int]]:
