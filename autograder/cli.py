@@ -141,6 +141,27 @@ def grade(
 
 @main.command()
 @click.argument("assignment")
+@click.option("--name", help="Your name in the history of marks.  [default: your login]")
+@click.option("--port", type=click.IntRange(0, 65535), default=8765, show_default=True)
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--url", help="Where other markers reach the app, such as an HTTPS proxy's address.")
+@click.option("--no-browser", is_flag=True, help="Only print your link.")
+def mark(
+    assignment: str, name: str | None, port: int, host: str, url: str | None, no_browser: bool
+) -> None:
+    """Mark written answers in your browser, question by question.
+
+    The app also settles cases that need a person, and regrade requests. Its page "Markers" gives
+    other markers their links. Stop it with Ctrl+C.
+    """
+    course = _course()
+    from autograder.marking.server import serve
+
+    serve(course, assignment, name, host, port, url, opens_browser=not no_browser)
+
+
+@main.command()
+@click.argument("assignment")
 @click.argument("gradebook", type=EXISTING)
 @click.option("--output", "-o", type=click.Path(path_type=Path), help="[default: in grades/]")
 @click.option("--column", help="The assignment's column, if its title differs from its name.")

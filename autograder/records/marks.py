@@ -1,14 +1,22 @@
 """People's marks: finding them, changing them, and settling those that are held back."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
-from nbgrader.api import Grade, Gradebook, SubmittedAssignment, SubmittedNotebook
+from nbgrader.api import BaseCell, Comment, Grade, Gradebook, SubmittedAssignment, SubmittedNotebook
 
-from autograder.records.basis import Basis, hold_reason, outdated_basis
+from autograder.records.basis import Basis, hold_reason, outdated_basis, rebase
 from autograder.records.tables import Change, GradeBasis, Ticks, transaction
+
+
+@dataclass(frozen=True)
+class Ticked:
+    """The ids of a mark's rubric items, and what the marker added to their points."""
+
+    items: list[int]
+    adjustment: float
 
 
 @dataclass(frozen=True)
@@ -52,20 +60,39 @@ def grade_records(
         for notebook in entry.notebooks
         for cell in notebook.grade_cells + notebook.task_cells
     }
-    query = (
-        gradebook.db.query(Grade, SubmittedAssignment.student_id, GradeBasis, Ticks)
-        .join(Grade.notebook)
-        .join(SubmittedNotebook.assignment)
-        .outerjoin(GradeBasis, GradeBasis.grade_id == Grade.id)
-        .outerjoin(Ticks, Ticks.grade_id == Grade.id)
-        .filter(SubmittedAssignment.assignment_id == entry.id)
-    )
+    query = _records(gradebook).filter(SubmittedAssignment.assignment_id == entry.id)
     if student is not None:
         query = query.filter(SubmittedAssignment.student_id == student)
     return [
         GradeRecord(whose, *cells[grade.cell_id], grade, basis, ticks)
         for grade, whose, basis, ticks in query.order_by(SubmittedAssignment.student_id)
     ]
+
+
+def cell_records(
+    gradebook: Gradebook, cell_id: str, grade_id: str | None = None
+) -> list[GradeRecord]:
+    """Everyone's for one cell with points, or the one with this id, in the order of their ids."""
+    cell = gradebook.db.get(BaseCell, cell_id)
+    if cell is None:
+        return []
+    query = _records(gradebook).filter(Grade.cell_id == cell_id)
+    if grade_id is not None:
+        query = query.filter(Grade.id == grade_id)
+    return [
+        GradeRecord(whose, f"{cell.notebook.name}/{cell.name}", cell.max_score, grade, basis, ticks)
+        for grade, whose, basis, ticks in query.order_by(Grade.id)
+    ]
+
+
+def _records(gradebook: Gradebook) -> Any:
+    return (
+        gradebook.db.query(Grade, SubmittedAssignment.student_id, GradeBasis, Ticks)
+        .join(Grade.notebook)
+        .join(SubmittedNotebook.assignment)
+        .outerjoin(GradeBasis, GradeBasis.grade_id == Grade.id)
+        .outerjoin(Ticks, Ticks.grade_id == Grade.id)
+    )
 
 
 def set_mark(
@@ -76,23 +103,54 @@ def set_mark(
     *,
     marker: str,
     reason: str = "",
+    ticked: Ticked | None = None,
+    comment: tuple[Comment, str] | None = None,
+    given_for: Basis | None = None,
 ) -> None:
-    """Give a mark for the current basis, and keep the one before. Call it in a `transaction`."""
-    grade, before = record.grade, _state(record.grade)
+    """Give a mark, and keep the one before. Call it in a `transaction`.
+
+    The mark is for the current basis, unless an earlier one is restored with what it was
+    `given_for`. Ticks stay while the score does. `comment` is a row and its new text.
+    """
+    grade, row = record.grade, comment[0] if comment else None
+    before = mark_state(record, row)
+    ticks = record.ticks if score == grade.manual_score else None
+    if ticked and score is not None:
+        ticks = gradebook.db.merge(Ticks(grade_id=grade.id, score=score, **asdict(ticked)))
+    elif record.stored_ticks and not ticks:
+        gradebook.db.delete(record.stored_ticks)
     grade.manual_score, grade.extra_credit = score, extra_credit
     grade.needs_manual_grade = score is None and grade.auto_score is None
     if record.basis:
         record.basis.marked = None
+        if given_for:
+            record.basis.marked, grade.needs_manual_grade = asdict(given_for), True
+            rebase(gradebook.db, grade, record.basis)
+    if comment:
+        comment[0].manual_comment = comment[1] or None
     gradebook.db.add(
         Change(
             grade_id=grade.id,
+            batch=gradebook.db.info["batch"],
             marker=marker,
             time=now(),
             reason=reason,
             before=before,
-            after=_state(grade),
+            after=mark_state(replace(record, stored_ticks=ticks), row),
         )
     )
+
+
+def mark_state(record: GradeRecord, comment: Comment | None = None) -> dict[str, Any]:
+    """A mark as `Change` keeps it, with the basis that it was given for."""
+    grade, basis, ticks = record.grade, record.basis, record.ticks
+    state = {
+        "score": grade.manual_score,
+        "extra_credit": grade.extra_credit,
+        "ticked": ticks and asdict(Ticked(ticks.items, ticks.adjustment)),
+        "basis": basis and (basis.marked if outdated_basis(grade, basis) else basis.current),
+    }
+    return state | ({"comment": comment.manual_comment or ""} if comment else {})
 
 
 def now() -> datetime:
@@ -117,16 +175,17 @@ def settle_marks(
         for record in grade_records(gradebook, assignment):
             is_named = record.student in students
             if record.held and (is_named or not students) and (record.key in keys or not keys):
-                mark = (None, None) if action == "withdraw" else _kept(record, action, is_named)
+                mark = (None, None) if action == "withdraw" else kept_mark(record, action, is_named)
                 if mark:
                     set_mark(gradebook, record, *mark, marker=marker, reason=action)
                     settled += 1
     return settled
 
 
-def _kept(
+def kept_mark(
     record: GradeRecord, action: str, is_named: bool
 ) -> tuple[float | None, float | None] | None:
+    """The score and extra credit of a held mark that is kept or rescaled, if it can be."""
     marked_for = outdated_basis(record.grade, record.basis)
     if not (marked_for and record.basis):
         return None
@@ -140,7 +199,3 @@ def _kept(
             return None
         score = score and round(score * record.points / marked_for.points, 2)
     return (score, record.grade.extra_credit) if 0 <= (score or 0) <= record.points else None
-
-
-def _state(grade: Grade) -> dict[str, Any]:
-    return {"score": grade.manual_score, "extra_credit": grade.extra_credit}

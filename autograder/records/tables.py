@@ -4,6 +4,7 @@ They lie in the same database so that one transaction changes a mark and what is
 one backup restores both. nbgrader ignores them, and deletes its own rows without asking them.
 """
 
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -68,6 +69,8 @@ class Change(Table):
     __tablename__ = "latent_change"
     id: Mapped[int] = mapped_column(primary_key=True)
     grade_id: Mapped[str] = mapped_column(index=True)
+    #: The changes of one transaction share it, and are undone together.
+    batch: Mapped[str] = mapped_column(index=True)
     marker: Mapped[str]
     time: Mapped[datetime]
     reason: Mapped[str]
@@ -133,6 +136,7 @@ class Marker(Table):
 def transaction(gradebook: Gradebook) -> Iterator[None]:
     """Read and then write, with no marker's change in between. It is kept whole or not at all."""
     gradebook.db.commit()  # Which also forgets all that was read before.
+    gradebook.db.info["batch"] = uuid.uuid4().hex
     try:
         gradebook.db.execute(update(Format).values(version=FORMAT))  # Takes the writers' lock.
         yield

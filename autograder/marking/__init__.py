@@ -1,0 +1,1 @@
+"""The markers' web app, which `latent mark` serves."""
