@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 import zipfile
 
@@ -84,20 +83,26 @@ def test_an_error_in_a_test_that_passed_for_the_student_is_held_back(course):
     assert (mark.points, "passed on the student's machine" in mark.doubt) == (None, True)
 
 
+# Linux shares a processor fairly between sessions, so the rival has to be in the worker's own.
+CROWDED_OUT = """\
+import concurrent.futures, os, subprocess, sys
+def slowed():
+    os.nice(13)
+    work(0.2)
+def f(x):
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    busy = "import time\\nwhile time.process_time() < 20: pass"
+    rival = subprocess.Popen([sys.executable, "-S", "-c", busy], process_group=0)
+    try: return concurrent.futures.%s(1).submit(slowed).result() or 2 * x
+    finally: rival.kill()
+"""
+
+
 @pytest.mark.parametrize("pool", ["ThreadPoolExecutor", "ProcessPoolExecutor"])
 def test_waiting_for_a_processor_costs_nothing(course, pool):
-    """The pool's member gets a twentieth of one processor, so it takes far longer than its limit."""
-    processors = os.sched_getaffinity(0)
-    slowed = f"def slowed(): os.nice(13); work(0.2)\ndef f(x): return {pool}(1).submit(slowed).result() or 2 * x"
-    submit(course, pool, {"f": f"import os\nfrom concurrent.futures import {pool}\n{WORK}{slowed}"})
-    os.sched_setaffinity(0, {min(processors)})
-    load = subprocess.Popen([sys.executable, "-c", "while True: pass"])
-    try:
-        regraded(course, "hw", students=[pool], confined=False)  # So that it may call `nice`.
-    finally:
-        os.sched_setaffinity(0, processors)
-        load.kill()
-        load.wait()
+    """The pool's member gets a twentieth of a processor, so it takes far longer than its limit."""
+    submit(course, pool, {"f": WORK + CROWDED_OUT % pool})
+    regraded(course, "hw", students=[pool], confined=False)  # So that it may set up the crowding.
     assert marks(course, pool)["test_f"].points == 4
 
 
