@@ -1,11 +1,11 @@
-# The course's name, its teacher, the term, and the address at which you publish the book.
 title: Latent-variable models
 author: the latent-course authors
-term: ""
-html:
-  baseurl: ""
-
 copyright: "2027"
+
+# Above are the course's name and its teacher. Add the term, and the book's address on the web:
+# term: Spring 2027
+# html:
+#   baseurl: https://example.org/course
 
 # Only book/ is read (include_patterns, below). Listing the big folders spares a walk through them.
 exclude_patterns: [".*", _demo, autograded, feedback, solutions, submitted]
@@ -35,6 +35,8 @@ sphinx:
     - sphinxcontrib.bibtex
   local_extensions:
     chapter_outputs: book/_extensions
+    front_page: book/_extensions
+    left_out: book/_extensions
     pages: book/_extensions
   config:
     language: en

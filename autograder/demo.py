@@ -7,7 +7,8 @@ import nbformat
 from nbgrader.utils import is_solution
 
 from autograder.course.folder import CONFIG_FILE, Course
-from autograder.course.scaffold import copy_parts, material
+from autograder.course.material import material
+from autograder.course.scaffold import copy_parts
 from autograder.execution.confinement import obstacle
 from autograder.judging.autograded import SOLUTION_MARKERS
 from autograder.judging.whole_class import grade_class

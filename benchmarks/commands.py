@@ -13,7 +13,7 @@ import nbformat
 from nbgrader.utils import is_grade
 
 from autograder.course.folder import Course
-from autograder.course.scaffold import material
+from autograder.course.material import material
 from autograder.demo import answered, model_answers
 from benchmarks.comparison import Comparison, Side
 from benchmarks.grading import command, new_class, ours, run, scratch_folder

@@ -14,7 +14,8 @@ from typing import Any
 import nbformat
 
 from autograder.course.folder import CONFIG_FILE, Course
-from autograder.course.scaffold import copy_parts, material
+from autograder.course.material import material
+from autograder.course.scaffold import copy_parts
 from autograder.demo import SLIPS, answered, model_answers
 from autograder.records.gradebook import open_gradebook
 from benchmarks.comparison import Comparison, Side

@@ -32,6 +32,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
     """The settings in a YAML file, or an error that names the place of a slip."""
     try:
         settings = YAML(typ="safe", pure=True).load(path) or {}
+    except FileNotFoundError:
+        raise CourseError(
+            f"{path} is missing. Run this in a course folder, or make one with `latent init`."
+        ) from None
     except YAMLError as error:
         raise CourseError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(settings, dict):

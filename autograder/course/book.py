@@ -1,5 +1,6 @@
 """Build the book, and run its case studies again."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -12,7 +13,11 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 
+from autograder.course.about import read_yaml
+from autograder.course.contents import listed_pages, read_contents
 from autograder.course.errors import CourseError
+from autograder.course.files import write_atomically
+from autograder.course.material import has_older_book
 
 # Through this interpreter, since `jupyter-book` is on the PATH only in an activated environment.
 JUPYTER_BOOK = [
@@ -32,15 +37,12 @@ def build_book(root: Path) -> Path:
     Only the chapters' outputs are kept between builds: see book/_extensions/chapter_outputs.py.
     A failed build leaves no site.
     """
-    for name in ("_config.yml", "_toc.yml"):
-        if not (root / name).is_file():
-            raise CourseError(
-                f"{root / name} is missing. Run this in a course folder, or make one with "
-                "`latent init`."
-            )
+    read_yaml(root / "_config.yml")  # Jupyter Book would answer a slip in it with a traceback.
     site = root / "_build" / "html"
     shutil.rmtree(site, ignore_errors=True)
-    options = ["--all", "--warningiserror", "--keep-going", "--quiet"]
+    contents = root / "_build" / "contents.yml"
+    write_atomically(contents, json.dumps(read_contents(root), ensure_ascii=False).encode())
+    options = ["--all", "--warningiserror", "--keep-going", "--quiet", "--toc", str(contents)]
     build = subprocess.run(
         [*JUPYTER_BOOK, "build", *options, str(root)], capture_output=True, encoding="utf-8"
     )
@@ -49,6 +51,8 @@ def build_book(root: Path) -> Path:
         # Jupyter Book ends with a traceback of its own, which only says to look further up.
         report = re.split(r"(?m)^Traceback \(most recent call last\):$", build.stderr)
         cause = report[0].strip() or build.stderr
+        if has_older_book(root):
+            cause += "\nThis book came with an earlier release. Try `latent upgrade` first."
         raise CourseError(
             f"The book was not built. Mend this, and build again:\n{COLOUR_CODE.sub('', cause)}"
         )
@@ -57,8 +61,8 @@ def build_book(root: Path) -> Path:
 
 def run_case_studies(root: Path, write: bool) -> None:
     """Run each .ipynb page, whose cells assert its findings. With `write`, save its new outputs."""
-    for path in sorted((root / "book").rglob("*.ipynb")):
-        if ".ipynb_checkpoints" in path.parts:
+    for path in listed_pages(root):
+        if path.suffix != ".ipynb":
             continue
         notebook = nbformat.read(path, as_version=4)
         # With no folders to search, "python3" is this interpreter, whatever kernels the user has.

@@ -4,43 +4,29 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-import autograder
 from autograder.course.errors import CourseError
-
-PARTS = ("nbgrader_config.py", "_config.yml", "_toc.yml", "book", "solutions")
-GITIGNORE = """\
-# Generated
-_build/
-_demo/
-dist/
-__pycache__/
-.ipynb_checkpoints/
-/solutions/*/selfcheck/
-/assignments/
-
-# Students' work and grades
-/submitted/
-/autograded/
-/feedback/
-/grades/
-/backups/
-/gradebook.db*
-/.latent/
-"""
-
-
-def material() -> Path:
-    """A wheel has the material inside this package, and a checkout beside it."""
-    package = Path(autograder.__file__).parent
-    return package / "material" if (package / "material").is_dir() else package.parent
+from autograder.course.material import (
+    PARTS,
+    installed_material,
+    record_material,
+)
 
 
 def write_course(folder: Path) -> None:
-    if taken := [part for part in PARTS if (folder / part).exists()]:
+    """Write the package's material into `folder`, with a record of it."""
+    require_room(folder, PARTS)
+    files = installed_material()
+    for name, content in files.items():
+        if not (folder / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+    record_material(folder, files)
+
+
+def require_room(folder: Path, parts: Sequence[str]) -> None:
+    """Refuse a folder in which one of `parts` would be overwritten."""
+    if taken := [part for part in parts if (folder / part).exists()]:
         raise CourseError(f"{folder} already has {', '.join(taken)}. Choose a folder without them.")
-    copy_parts(material(), folder, PARTS)
-    if not (folder / ".gitignore").exists():
-        (folder / ".gitignore").write_text(GITIGNORE)
 
 
 def copy_parts(origin: Path, folder: Path, parts: Sequence[str]) -> None:

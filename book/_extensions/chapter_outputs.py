@@ -28,7 +28,7 @@ import latent
 
 logger = logging.getLogger(__name__)
 
-PAGE_SUFFIXES = {".md", ".ipynb", ".bib", ".css", ".svg"}
+PAGE_SUFFIXES = {".md", ".ipynb", ".bib", ".css", ".svg", ".conflict"}
 # A chapter has one core, and each holds a few hundred megabytes while it runs.
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 CHAPTERS_AT_ONCE = min(os.cpu_count() or 1, 4)
