@@ -37,6 +37,7 @@ parts:
     chapters:
       - file: book/guides/students
       - file: book/guides/instructors
+      - file: book/guides/terms
       - file: book/guides/lms
       - file: book/api/index
         sections:

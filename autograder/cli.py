@@ -53,13 +53,62 @@ def _repeat_a_lost_interrupt(unraisable: Any) -> None:
 
 @main.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-def init(folder: Path) -> None:
-    """Write a new course into FOLDER."""
-    from autograder.course.scaffold import write_course
+@click.option(
+    "--from", "last_term", type=EXISTING, metavar="COURSE", help="Start from this course."
+)
+def init(folder: Path, last_term: Path | None) -> None:
+    """Write a new course into FOLDER.
 
-    write_course(folder)
+    With --from, it has that course's material, edits and settings, and none of its students' work,
+    marks or due dates.
+    """
+    if last_term is None:
+        from autograder.course.scaffold import write_course
+
+        write_course(folder)
+        next_step = "latent demo"
+    else:
+        _require_extra()
+        from autograder.course.next_term import write_next_term
+
+        carried = write_next_term(folder, last_term)
+        _list("Settings that were last term's, and are not carried over", carried.dropped_settings)
+        _list("Not carried over. Copy what holds no student's data", carried.left_behind)
+        next_step = "set the term in _config.yml, and run `latent upgrade`"
     click.echo(f"Wrote a course to {folder}. It holds the answers, so keep it from students.")
-    click.echo("Next, in that folder: latent demo")
+    click.echo(f"Next, in that folder: {next_step}")
+
+
+@main.command()
+@click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
+@click.option(
+    "--include",
+    "included",
+    multiple=True,
+    metavar="ASSIGNMENT",
+    help="Upgrade this assignment though it would be held back. May be repeated.",
+)
+def upgrade(yes: bool, included: tuple[str, ...]) -> None:
+    """Bring the material up to the installed package, and keep your edits.
+
+    It shows its plan and asks. An assignment that has submissions is held back.
+    """
+    course = _course()
+    from autograder.course.upgrade import Action, apply_upgrade, open_conflicts, plan_upgrade
+
+    plan = plan_upgrade(course, included)
+    for action in Action:
+        _list(action.value, [_shown(c.path) for c in plan.changes if c.action is action])
+    held = [f"{name}: {why}" for name, why in plan.held_back.items()]
+    _list("Hold back, unless named with --include", held)
+    if plan.changes and not yes:
+        click.confirm("Go ahead?", abort=True)
+    if backup := apply_upgrade(course, plan):
+        click.echo(f"The files as they were are in {_shown(backup)}.")
+    nothing = f"There is nothing {'else ' if plan.held_back else ''}to upgrade."
+    click.echo("Upgraded. Next: latent book" if plan.changes else nothing)
+    conflicts = [_shown(path) for path in open_conflicts(course)]
+    _list("Conflicts. Take what you want from each of these files, and delete it", conflicts)
 
 
 @main.command()
@@ -278,21 +327,26 @@ def demo() -> None:
     click.echo(f"The book:        {_shown(front_page)}")
 
 
-def _course() -> "Course":
+def _require_extra() -> None:
     if not (find_spec("nbgrader") and find_spec("jupyter_book")):
         raise CourseError("This command needs the extra `course`: install latent-course[course].")
     # jsonschema would spend a third of our start-up on a grammar that no notebook is checked with.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
+
+def _course() -> "Course":
+    _require_extra()
     from autograder.course.folder import Course
 
     return Course.around(Path.cwd())
 
 
 def _build_book(course: "Course") -> Path:
+    from autograder.course.contents import offered_assignments
     from autograder.release.assignment import release_if_stale
     from autograder.release.leaks import build_checked_book
 
-    for assignment in course.assignments():  # The assignments' pages offer their zips.
+    for assignment in sorted(offered_assignments(course.root) & set(course.assignments())):
         release_if_stale(course, assignment)
     click.echo("Building the book.")
     return build_checked_book(course) / "index.html"

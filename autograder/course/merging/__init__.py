@@ -1,0 +1,1 @@
+"""Three-way merges of a file as it was given (base), as the instructor has it (yours), and new."""
