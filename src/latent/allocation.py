@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from latent.arrays import Array, Counts, aligned_table, unsigned
+from latent.arrays import Array, Counts
 from latent.blocks import map_blocks, row_blocks, sparse_row_blocks
 from latent.kernels.topic_totals import total_by_topic
 
@@ -36,7 +36,7 @@ def allocate(counts: Counts, loadings: Array, factors: Array) -> Allocation:
     `allocate(counts.T.tocsr(), factors, loadings)`. A count whose rate is 0 goes to no topic.
     """
     loadings, factors = as_weights(counts, loadings, factors)
-    totals, rates = aligned_table(loadings.shape), np.empty(counts.nnz)
+    totals, rates = _aligned_like(loadings), np.empty(counts.nnz)
     for_each_block(total_by_topic, counts, loadings, factors, totals, rates)
     return Allocation(totals, rates)
 
@@ -77,9 +77,17 @@ def for_each_block(
     loop: Callable[..., None], counts: Counts, loadings: Array, *arguments: object
 ) -> None:
     """Run `loop(first_row, stop_row, indptr, words, counts, loadings, *arguments)` on threads."""
-    entries = counts.indptr, unsigned(counts.indices), counts.data.astype(np.float64, copy=False)
+    # Indices without a sign spare the loop Python's test for a negative one.
+    words = counts.indices.view(f"u{counts.indices.itemsize}")
+    entries = counts.indptr, words, counts.data.astype(np.float64, copy=False)
     most = _BLOCK_WORK // (loadings.shape[1] + 8)  # A visit costs as much as 8 topics.
     if counts.nnz <= most:
         return loop(0, len(loadings), *entries, loadings, *arguments)
     blocks = sparse_row_blocks(counts.indptr, most)
     map_blocks(lambda rows: loop(rows.start, rows.stop, *entries, loadings, *arguments), blocks)
+
+
+def _aligned_like(table: Array) -> Array:
+    """Return an empty table that starts at a 64-byte cache line, which gains short rows a tenth."""
+    memory = np.empty(table.size + 8)
+    return memory[-memory.ctypes.data % 64 // 8 :][: table.size].reshape(table.shape)

@@ -28,6 +28,10 @@ _threads_in_use = RLock()
 # While a caller holds them, the number that BLAS had. A nested call finds it here.
 _taken: list[int] = []
 
+# Linux's allocator keeps for reuse twice the largest array that it has freed, up to 32 MB. Without
+# this one, each block would get its temporaries from the system anew, which can double its time.
+np.empty(30_000_000, np.uint8)
+
 
 def row_blocks(n_rows: int, most_rows: int) -> list[slice]:
     """Split `n_rows` rows into the fewest equal blocks that have at most `most_rows` each."""

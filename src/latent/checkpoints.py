@@ -33,6 +33,12 @@ def digest(*arrays: Any) -> str:
     return hashed.hexdigest()
 
 
+def settings_of(estimator: Any, *names: str) -> dict[str, Any]:
+    """Return the named settings, and `random_state` if it is a number: a generator has moved on."""
+    seed = estimator.random_state if isinstance(estimator.random_state, int | np.integer) else None
+    return {name: getattr(estimator, name) for name in names} | {"random_state": seed}
+
+
 def is_address(path: object) -> bool:
     """Tell an address such as `hdfs://host/file` from a path such as `file` or `C:/file`."""
     return bool(re.match(r"[a-z][a-z0-9+.-]+:/", str(path), re.IGNORECASE))

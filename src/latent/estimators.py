@@ -1,4 +1,4 @@
-"""What the estimators share: checks of their settings, a warning, and the tags of count data."""
+"""What the estimators share: checks of their input and their settings, and a warning."""
 
 import math
 import warnings
@@ -6,18 +6,61 @@ from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_scalar
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+
+from latent.arrays import Array, Counts
+
+#: The types of counts that are used as they are. Any other becomes the first.
+_COUNT_TYPES = [np.float64, np.float32, np.int64, np.int32]
 
 
 class CountEstimator(BaseEstimator):
-    """An estimator that tells scikit-learn of its input: dense or sparse, and never negative."""
+    """An estimator whose input is counts: dense or sparse, and never negative."""
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.positive_only = True
         return tags
+
+    def _counts(self, X: Any, *, reset: bool = False, dtype: type = np.float64) -> Counts:
+        """Return `X` as a CSR matrix that stores each non-zero once, and no zero."""
+        counts = sparse.csr_array(self._checked_counts(X, reset=reset), dtype=dtype)
+        if not (counts.has_canonical_format and counts.data.all()):
+            counts = counts.copy()  # The caller's matrix stays as it was.
+            counts.sum_duplicates()
+            counts.eliminate_zeros()
+        return counts
+
+    def _checked_counts(self, X: Any, *, reset: bool = False) -> Counts:
+        """Return `X` as a CSR matrix whose entries may repeat. `reset` begins a new fit."""
+        if not reset:
+            check_is_fitted(self, "components_")
+            if _is_sound(X) and has_fitted_columns(self, X):
+                return X
+        X = validate_data(self, X, accept_sparse="csr", dtype="numeric", reset=reset)
+        check_non_negative(X, type(self).__name__)
+        return sparse.csr_array(X, dtype=X.dtype if X.dtype in _COUNT_TYPES else _COUNT_TYPES[0])
+
+
+def _is_sound(X: Any) -> bool:
+    if not (sparse.issparse(X) and X.format == "csr" and X.dtype in _COUNT_TYPES):
+        return False
+    # A negative entry or a NaN would move the minimum off 0.
+    return X.data.min(initial=0) == 0 and (X.dtype.kind == "i" or X.data.max(initial=0) < np.inf)
+
+
+def has_fitted_columns(estimator: Any, X: Array | Counts) -> bool:
+    """Whether `X` has some rows, and the unnamed columns that `fit` saw.
+
+    scikit-learn's checks take longer than a small prediction, so a sound matrix is spared them.
+    """
+    is_table = X.shape[1:] == (getattr(estimator, "n_features_in_", None),) and X.shape[0] > 0
+    return is_table and not hasattr(estimator, "feature_names_in_")
 
 
 def check_whole(estimator: BaseEstimator, *names: str, least: int = 1) -> None:

@@ -5,6 +5,7 @@ import os
 import re
 import tarfile
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -18,8 +19,6 @@ ARCHIVE = "20news-19997.tar.gz"
 #: A guard against files that are not posts. The longest post of the corpus has 161 kB.
 MAX_POST_BYTES = 10_000_000
 
-# Every byte is a Latin-1 character, so a byte-order mark of UTF-8 arrives as these three.
-_ENCODING, _BYTE_ORDER_MARK = "latin-1", "\xef\xbb\xbf"
 _EMPTY_LINE = re.compile(r"\n[ \t]*\n")
 _SUBJECT = re.compile(r"^subject:(.*(?:\n[ \t].*)*)", re.IGNORECASE | re.MULTILINE)
 _OPENING_TAG = re.compile(r"""<doc\s+id\s*=\s*["']([^"']*)["'](?:"[^"]*"|'[^']*'|[^>"'])*>""", re.I)
@@ -130,9 +129,8 @@ def _folder_posts(folder: Path, keep_headers: bool) -> Iterator[Post]:
 def _archive_posts(path: Path, keep_headers: bool) -> Iterator[Post]:
     with tarfile.open(path) as archive:
         for member in archive:
-            if member.isfile() and all(map(_is_visible, member.name.split("/"))):
-                file = archive.extractfile(member)
-                assert file is not None
+            is_post = member.isfile() and all(map(_is_visible, member.name.split("/")))
+            if is_post and (file := archive.extractfile(member)):
                 content = file.read(min(member.size, MAX_POST_BYTES + 1))
                 try:
                     yield parse_file(member.name, content, keep_headers=keep_headers)
@@ -141,10 +139,10 @@ def _archive_posts(path: Path, keep_headers: bool) -> Iterator[Post]:
 
 
 def _line_posts(path: Path, keep_headers: bool) -> Iterator[Post]:
-    with open_text(path, _ENCODING) as file:
+    with open_text(path, "latin-1") as file:  # It keeps every byte, and finds any line ends.
         for number, line in enumerate(iter(lambda: file.readline(MAX_POST_BYTES + 1), ""), 1):
             place = f"{path}, line {number}"
-            if post := parse_line(line.encode(_ENCODING), place, keep_headers=keep_headers):
+            if post := parse_line(line.encode("latin-1"), place, keep_headers=keep_headers):
                 yield post
 
 
@@ -167,7 +165,7 @@ def _decode(content: bytes, place: str) -> str:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        return content.decode(_ENCODING).removeprefix(_BYTE_ORDER_MARK)
+        return content.removeprefix(BOM_UTF8).decode("latin-1")
 
 
 def _post(name: str, text: str, place: str) -> Post:

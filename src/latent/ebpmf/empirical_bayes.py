@@ -1,32 +1,33 @@
 """The estimator for empirical Bayes Poisson matrix factorisation with a background."""
 
 import os
-from numbers import Integral
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from latent.arrays import Array, Counts, Seed, as_counts
+from latent.arrays import Array, Counts, Seed
 from latent.blocks import threads_for_blocks
-from latent.checkpoints import CHECKPOINT_EVERY, Checkpoint, digest
+from latent.checkpoints import CHECKPOINT_EVERY, Checkpoint, digest, settings_of
 from latent.ebpmf import ascent, starts
 from latent.ebpmf.ascent import Ascent, Side
 from latent.ebpmf.factorisation import Factorisation, Start
 from latent.ebpmf.means import SHAPES
 from latent.ebpmf.poisson_nmf import PoissonNMF
-from latent.ebpmf.poisson_steps import log_likelihood
 from latent.ebpmf.shrinkage import as_shapes
 from latent.estimators import check_choice, check_number, check_whole, warn_unless_converged
 
 
+@dataclass(eq=False, repr=False)
 class EBPMF(Factorisation):
     """Variational Bayes for counts x_ij that are Poisson with rate l_i0 f_j0 sum_k l_ik f_jk.
 
     Each topic learns one prior for its loadings l_ik and one for its factors f_jk. The priors have
     mean 1, so the backgrounds l_i0 and f_j0 carry the lengths of documents and the frequencies of
     words. Time and memory grow with the non-zeros and with (N + V) K, never with N V.
+    `transform` gives l_i0 E[l_ik] under the fitted priors. It and `score` ignore the words that
+    the training documents lacked.
 
     Parameters
     ----------
@@ -75,26 +76,15 @@ class EBPMF(Factorisation):
     converged_ : bool
     """
 
-    def __init__(
-        self,
-        n_components: int = 10,
-        *,
-        init: str = "mean",
-        shapes: Any = None,
-        max_iter: int = 2000,
-        tol: float = 2e-5,
-        checkpoint: str | os.PathLike[str] | None = None,
-        verbose: bool = False,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_components = n_components
-        self.init = init
-        self.shapes = shapes
-        self.max_iter = max_iter
-        self.tol = tol
-        self.checkpoint = checkpoint
-        self.verbose = verbose
-        self.random_state = random_state
+    n_components: int = 10
+    _: KW_ONLY
+    init: str = "mean"
+    shapes: Any = None
+    max_iter: int = 2000
+    tol: float = 2e-5
+    checkpoint: str | os.PathLike[str] | None = None
+    verbose: bool = False
+    random_state: Seed = None
 
     def fit(self, X: Any, y: Any = None, *, start: Start = None) -> Self:
         """Fit dense or sparse counts `X` (N, V).
@@ -102,32 +92,13 @@ class EBPMF(Factorisation):
         `start` = (loadings (N, K), factors (V, K)) takes the place of the NMF fit.
         """
         self._check_settings()
-        counts = as_counts(self, X, reset=True)
+        counts = self._counts(X, reset=True)
         shapes = as_shapes(SHAPES if self.shapes is None else self.shapes)
-        checkpoint = Checkpoint(self.checkpoint, counts, self._checkpoint_settings(shapes, start))
-        self._ascend(counts, shapes, start, checkpoint)
+        settings = settings_of(self, "n_components", "init")
+        settings |= {"shapes": digest(shapes), "start": None if start is None else digest(*start)}
+        self._ascend(counts, shapes, start, Checkpoint(self.checkpoint, counts, settings))
         warn_unless_converged(self)
         return self
-
-    @threads_for_blocks()
-    def transform(self, X: Any) -> Array:
-        """Return l_i0 E[l_ik] (N, K) for documents `X`, with the words and priors held fixed.
-
-        Words that the training documents lacked are ignored.
-        """
-        check_is_fitted(self)
-        return self._loadings(as_counts(self, X, reset=False))
-
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return the mean log-likelihood of the documents `X` at their posterior mean rates.
-
-        The loadings are fitted to the counts that they then score, which favours a large K.
-        To choose K, hold out a part of each document's counts instead.
-        """
-        check_is_fitted(self)
-        counts, seen = as_counts(self, X, reset=False), self.word_background_ > 0
-        total = log_likelihood(counts[:, seen], self._loadings(counts), self.components_.T[seen])
-        return total / counts.shape[0]
 
     @threads_for_blocks()
     def _ascend(self, counts: Counts, shapes: Array, start: Start, checkpoint: Checkpoint) -> None:
@@ -148,6 +119,7 @@ class EBPMF(Factorisation):
         self.converged_ = self._has_converged(trace)
         self._set_attributes(state)
 
+    @threads_for_blocks()
     def _loadings(self, counts: Counts) -> Array:
         documents = starts.for_new_documents(counts, self._words, self.loading_prior_)
         return ascent.fold_in(counts, documents, self._words, self.shapes_).expected()
@@ -201,15 +173,6 @@ class EBPMF(Factorisation):
         self.word_background_, self.document_background_ = words.background, documents.background
         self.factor_prior_, self.loading_prior_ = words.weights, documents.weights
         self.topic_sizes_ = documents.exposures()
-
-    def _checkpoint_settings(self, shapes: Array, start: Start) -> dict[str, Any]:
-        return {
-            "n_components": self.n_components,
-            "init": self.init,
-            "shapes": digest(shapes),
-            "start": None if start is None else digest(*start),
-            "random_state": self.random_state if isinstance(self.random_state, Integral) else None,
-        }
 
     def _check_settings(self) -> None:
         check_whole(self, "n_components", "max_iter")

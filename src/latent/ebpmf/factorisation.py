@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from latent.arrays import Array
+from latent.arrays import Array, Counts
+from latent.ebpmf.poisson_steps import log_likelihood
 from latent.ebpmf.topic_model import TopicModel, to_topic_model
 from latent.estimators import CountEstimator
 
@@ -15,13 +16,24 @@ Start: TypeAlias = tuple[Array, Array] | None
 
 
 class Factorisation(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountEstimator):
-    """An estimator whose `loadings_ @ components_` holds the expected counts (N, V).
-
-    Its `transform` returns the loadings of other documents.
-    """
+    """An estimator whose `loadings_ @ components_` holds the expected counts (N, V)."""
 
     loadings_: Array
     components_: Array
+
+    def transform(self, X: Any) -> Array:
+        """Return the loadings (N, K) of documents `X`, with the topics held fixed."""
+        return self._loadings(self._counts(X))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return the mean log-likelihood of the documents `X`, at the loadings of `transform`.
+
+        The loadings are fitted to the counts that they then score, which favours a large K.
+        To choose K, hold out a part of each document's counts instead.
+        """
+        counts, seen = self._counts(X), self.components_.any(axis=0)
+        total = log_likelihood(counts[:, seen], self._loadings(counts), self.components_.T[seen])
+        return total / counts.shape[0]
 
     def topic_model(self, X: Any = None) -> TopicModel:
         """Return topic shares and word probabilities, for `X` or for the training documents."""
@@ -39,6 +51,9 @@ class Factorisation(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountEsti
                 "topics. Pass the loadings that transform returned."
             )
         return loadings @ self.components_
+
+    def _loadings(self, counts: Counts) -> Array:
+        raise NotImplementedError
 
     @property
     def n_components_(self) -> int:

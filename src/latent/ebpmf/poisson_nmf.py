@@ -1,15 +1,16 @@
 """The estimator for Poisson NMF: a loop over the steps in `poisson_steps`."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from itertools import islice
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from sklearn.utils import check_array
-from sklearn.utils.validation import check_is_fitted
 
 from latent.allocation import allocate, as_weights, rates_at_nonzeros, sum_of_logs
-from latent.arrays import Array, Counts, Seed, as_counts
+from latent.arrays import Array, Counts, Seed
+from latent.blocks import threads_for_blocks
 from latent.ebpmf import poisson_steps as steps
 from latent.ebpmf.factorisation import Factorisation, Start
 from latent.ebpmf.poisson_starts import STARTS
@@ -46,10 +47,13 @@ _SOLVERS |= {"cd": _scd_iterations, "mu": _em_iterations}
 _INITS = {None: "auto", "custom": "auto", "nndsvd": "svd", "nndsvda": "svd", "nndsvdar": "svd"}
 
 
+@dataclass(eq=False, repr=False)
 class PoissonNMF(Factorisation):
     """Maximum likelihood for counts x_ij that are Poisson with rate sum_k l_ik f_jk.
 
-    Time and memory grow with the non-zeros and with (N + V) K, never with N V.
+    Time and memory grow with the non-zeros and with (N + V) K, never with N V. `transform` gives
+    the most likely loadings. A word that the training documents lacked has a rate near 0, and each
+    of its tokens lowers `score` steeply.
 
     Parameters
     ----------
@@ -88,24 +92,14 @@ class PoissonNMF(Factorisation):
     converged_ : bool
     """
 
-    def __init__(
-        self,
-        n_components: int = 10,
-        *,
-        solver: str = "scd",
-        init: str | None = "auto",
-        beta_loss: str | float = "kullback-leibler",
-        max_iter: int = 1000,
-        tol: float = 1e-6,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_components = n_components
-        self.solver = solver
-        self.init = init
-        self.beta_loss = beta_loss
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
+    n_components: int = 10
+    _: KW_ONLY
+    solver: str = "scd"
+    init: str | None = "auto"
+    beta_loss: str | float = "kullback-leibler"
+    max_iter: int = 1000
+    tol: float = 1e-6
+    random_state: Seed = None
 
     def fit(
         self, X: Any, y: Any = None, *, start: Start = None, W: Any = None, H: Any = None
@@ -115,7 +109,7 @@ class PoissonNMF(Factorisation):
         scikit-learn's `W` (N, K) and `H` (K, V) mean `start=(W, H.T)`.
         """
         self._check_settings()
-        counts = as_counts(self, X, reset=True)
+        counts = self._counts(X, reset=True)
         if start is None and (self.init == "custom" or W is not None or H is not None):
             if W is None or H is None:
                 raise ValueError("A custom start needs both W (N, K) and H (K, V).")
@@ -125,9 +119,13 @@ class PoissonNMF(Factorisation):
             first = STARTS[_INITS.get(self.init, str(self.init))](counts, self.n_components, rng)
         else:
             first = self._checked(counts, start)
-        constant = steps.log_factorials(counts)
+        self._climb(counts, _SOLVERS[self.solver](counts, *first))
+        warn_unless_converged(self)
+        return self
 
-        iterations = _SOLVERS[self.solver](counts, *first)
+    @threads_for_blocks()
+    def _climb(self, counts: Counts, iterations: Iterations) -> None:
+        constant = steps.log_factorials(counts)
         trace: list[float] = []
         self.converged_ = False
         for loadings, factors, log_likelihood in islice(iterations, self.max_iter):
@@ -136,30 +134,11 @@ class PoissonNMF(Factorisation):
             if len(trace) > 1 and abs(trace[-1] - trace[-2]) < self.tol * max(abs(trace[-1]), 1):
                 self.converged_ = True
                 break
-        warn_unless_converged(self)
         self.log_likelihood_, self.n_iter_ = np.array(trace), len(trace)
         saturated = sum_of_logs(counts, counts.data) - counts.data.sum() - constant
         self.reconstruction_err_ = np.sqrt(2 * max(saturated - trace[-1], 0))
-        return self
 
-    def transform(self, X: Any) -> Array:
-        """Return the most likely loadings (N, K) of documents `X`, with the factors held fixed."""
-        check_is_fitted(self)
-        return self._best_loadings(as_counts(self, X, reset=False))
-
-    def score(self, X: Any, y: Any = None) -> float:
-        """Return the mean log-likelihood of the documents `X`, each at its best loadings.
-
-        The loadings are fitted to the counts that they then score, which favours a large K.
-        To choose K, hold out a part of each document's counts instead. A word that the training
-        documents lacked has a rate near 0, and each of its tokens lowers the score steeply.
-        """
-        check_is_fitted(self)
-        counts = as_counts(self, X, reset=False)
-        loadings = self._best_loadings(counts)
-        return steps.log_likelihood(counts, loadings, self.components_.T) / len(loadings)
-
-    def _best_loadings(self, counts: Counts) -> Array:
+    def _loadings(self, counts: Counts) -> Array:
         # Each document's problem is concave, so one solver serves. EM finds its scale at once.
         factors = self.components_.T
         # A word that no topic uses says nothing about the loadings, but its floor would.

@@ -35,9 +35,6 @@ class Chain:
         self.sizes, self.totals = steps.class_totals(counts, classes, n_components)
         self._blocks = split_for_products(counts, n_components)
         self._later_starts = np.cumsum([block.shape[0] for block in self._blocks[:-1]], dtype=int)
-        # Linux's allocator keeps for reuse twice the largest array that it has freed, up to 32 MB.
-        # Until then, every sweep gets its temporaries from the system anew, at twice the time.
-        np.empty(30_000_000, np.uint8)
 
     def sweep(self) -> Array:
         """Draw pi and mu given the classes, then the classes given pi and mu. Return these (N,)."""

@@ -8,6 +8,7 @@ take half of a sweep. Here its method, Marsaglia and Tsang's, is applied to all 
 import numpy as np
 
 from latent.arrays import Array
+from latent.blocks import row_blocks
 from latent.gibbs.uniforms import uniforms_at
 
 #: Below this many draws, the calls on whole arrays cost more than they save.
@@ -52,4 +53,6 @@ def _draw_normals(size: int, rng: np.random.Generator) -> Array:
 def _draw_uniforms(size: int, rng: np.random.Generator) -> Array:
     """NumPy's float32 uniforms stop at 6e-8, which would cut off the tail of their logarithms."""
     key = rng.integers(2**64, dtype=np.uint64)
-    return uniforms_at(key, np.arange(size, dtype=np.uint64), np.float32)
+    # The hash passes over its 64-bit numbers a dozen times, so it gets what the cache holds.
+    places = (np.arange(at.start, at.stop, dtype=np.uint64) for at in row_blocks(size, 2**15))
+    return np.concatenate([uniforms_at(key, part, np.float32) for part in places])

@@ -2,19 +2,18 @@
 
 import os
 from collections.abc import Callable
-from numbers import Integral
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import DensityMixin
 from sklearn.utils import check_scalar
-from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from latent.arrays import Array, Counts, Seed, as_counts, checked_counts
+from latent.arrays import Array, Counts, Seed
 from latent.blocks import map_blocks, threads_for_blocks
-from latent.checkpoints import Checkpoint, digest
+from latent.checkpoints import Checkpoint, digest, settings_of
 from latent.estimators import CountEstimator, check_choice, check_number, check_whole
 from latent.gibbs import steps
 from latent.gibbs.chain import Chain, run_chain
@@ -29,6 +28,7 @@ LARGEST_COUNT = 2**24
 MOST_CELLS, MOST_REPEATED_COUNTS = 500_000_000, 200_000_000
 
 
+@dataclass(eq=False, repr=False)
 class MultinomialMixture(DensityMixin, CountEstimator):
     """A Bayesian mixture of multinomials, fitted to word counts by Gibbs sampling.
 
@@ -69,30 +69,17 @@ class MultinomialMixture(DensityMixin, CountEstimator):
         The number of sweeps made.
     """
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        alpha: float = 1.0,
-        beta: float = 0.1,
-        n_iter: int = 200,
-        init: str | Array = "tempered",
-        collapsed: bool = False,
-        warm_start: bool = False,
-        checkpoint: str | os.PathLike[str] | None = None,
-        verbose: bool = False,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_components = n_components
-        self.alpha = alpha
-        self.beta = beta
-        self.n_iter = n_iter
-        self.init = init
-        self.collapsed = collapsed
-        self.warm_start = warm_start
-        self.checkpoint = checkpoint
-        self.verbose = verbose
-        self.random_state = random_state
+    n_components: int = 20
+    _: KW_ONLY
+    alpha: float = 1.0
+    beta: float = 0.1
+    n_iter: int = 200
+    init: str | Array = "tempered"
+    collapsed: bool = False
+    warm_start: bool = False
+    checkpoint: str | os.PathLike[str] | None = None
+    verbose: bool = False
+    random_state: Seed = None
 
     def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
         """Run the chain on the counts `X` (N, V) until it has made `n_iter` sweeps.
@@ -103,7 +90,7 @@ class MultinomialMixture(DensityMixin, CountEstimator):
         """
         self._check_settings()
         is_warm = self.warm_start and hasattr(self, "components_")
-        documents = as_counts(self, X, reset=not is_warm, dtype=np.float32)
+        documents = self._counts(X, reset=not is_warm, dtype=np.float32)
         if is_warm and len(self.weights_) > self.n_components:
             raise ValueError("warm_start cannot lower n_components. Set warm_start=False.")
         init = self.predict(X) if is_warm else self.init
@@ -177,8 +164,7 @@ class MultinomialMixture(DensityMixin, CountEstimator):
 
     def _apply(self, step: Callable[..., Array], X: Any, dtype: type = float) -> Array:
         """Return step(counts, log pi, log mu) for the documents of `X`, block by block."""
-        check_is_fitted(self)
-        counts, by_word = checked_counts(self, X, reset=False), np.asarray(self.components_).T
+        counts, by_word = self._checked_counts(X), np.asarray(self.components_).T
         if counts.nnz < len(by_word) // 4:  # A few documents need the logarithms of few words.
             entries = counts.data, np.arange(counts.nnz), counts.indptr
             by_word = by_word[counts.indices]
@@ -220,14 +206,8 @@ class MultinomialMixture(DensityMixin, CountEstimator):
             )
 
     def _chain_settings(self) -> dict[str, Any]:
-        return {
-            "n_components": self.n_components,
-            "alpha": self.alpha,
-            "beta": self.beta,
-            "collapsed": self.collapsed,
-            "init": self.init if isinstance(self.init, str) else digest(self.init),
-            "random_state": self.random_state if isinstance(self.random_state, Integral) else None,
-        }
+        init = self.init if isinstance(self.init, str) else digest(self.init)
+        return settings_of(self, "n_components", "alpha", "beta", "collapsed") | {"init": init}
 
     def _checked_classes(self, init: Any, n_documents: int) -> Array:
         classes = np.asarray(init)

@@ -1,5 +1,6 @@
 """`GaussianMixture`: EM with restarts, behind scikit-learn's interface."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -16,6 +17,7 @@ from latent.gmm.points import Points
 from latent.gmm.starts import classic_start, pooled_variances, starting_means
 
 
+@dataclass(eq=False, repr=False)
 class GaussianMixture(FittedMixture):
     """A mixture of K Gaussians in D dimensions, fitted by EM in double precision.
 
@@ -78,44 +80,24 @@ class GaussianMixture(FittedMixture):
     converged_ : bool
     """
 
-    def __init__(
-        self,
-        n_components: int = 1,
-        *,
-        covariance_type: str = "full",
-        n_init: int = 1,
-        init: str = "k-means++",
-        init_params: str | None = None,
-        weights_init: Any = None,
-        means_init: Any = None,
-        variances_init: Any = None,
-        precisions_init: Any = None,
-        max_iter: int = 500,
-        tol: float = 1e-4,
-        variance_floor: float = 1e-8,
-        reg_covar: float = 0.0,
-        warm_start: bool = False,
-        verbose: int = 0,
-        verbose_interval: int = 10,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_components = n_components
-        self.covariance_type = covariance_type
-        self.n_init = n_init
-        self.init = init
-        self.init_params = init_params
-        self.weights_init = weights_init
-        self.means_init = means_init
-        self.variances_init = variances_init
-        self.precisions_init = precisions_init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.variance_floor = variance_floor
-        self.reg_covar = reg_covar
-        self.warm_start = warm_start
-        self.verbose = verbose
-        self.verbose_interval = verbose_interval
-        self.random_state = random_state
+    n_components: int = 1
+    _: KW_ONLY
+    covariance_type: str = "full"
+    n_init: int = 1
+    init: str = "k-means++"
+    init_params: str | None = None
+    weights_init: Any = None
+    means_init: Any = None
+    variances_init: Any = None
+    precisions_init: Any = None
+    max_iter: int = 500
+    tol: float = 1e-4
+    variance_floor: float = 1e-8
+    reg_covar: float = 0.0
+    warm_start: bool = False
+    verbose: int = 0
+    verbose_interval: int = 10
+    random_state: Seed = None
 
     def fit(self, X: Any, y: None = None, sample_weight: Any = None) -> Self:
         """Fit the mixture to the points X (N, D). A weight of 2 counts a point twice."""

@@ -8,8 +8,9 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from latent.arrays import Array, Seed, has_fitted_columns
+from latent.arrays import Array, Seed
 from latent.blocks import stack_blocks
+from latent.estimators import has_fitted_columns
 from latent.gmm import given
 from latent.gmm.kinds import KINDS
 from latent.gmm.points import point_blocks

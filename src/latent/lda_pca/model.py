@@ -1,14 +1,14 @@
 """The estimator: checks its input, picks a solver, and applies the topics to new documents."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import gen_batches
-from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
-from latent.arrays import Array, Counts, Seed, as_counts
+from latent.arrays import Array, Counts, Seed
 from latent.estimators import CountEstimator, check_choice, check_number, check_whole
 from latent.lda_pca.collapsed import MAX_TOKENS, fit_collapsed
 from latent.lda_pca.metrics import held_out_perplexity
@@ -21,6 +21,7 @@ from latent.proportions import normalise_rows
 _DEEP_COUNTS = 20
 
 
+@dataclass(eq=False, repr=False)
 class LatentDirichletAllocation(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CountEstimator):
     """Topics that documents mix in their own shares, fitted to dense or sparse counts.
 
@@ -68,51 +69,30 @@ class LatentDirichletAllocation(ClassNamePrefixFeaturesOutMixin, TransformerMixi
         The passes made by `fit`, and the number t of the next online update.
     """
 
-    def __init__(
-        self,
-        n_components: int = 10,
-        *,
-        doc_topic_prior: float | None = 0.1,
-        topic_word_prior: float | None = 0.05,
-        solver: str = "auto",
-        max_iter: int = 100,
-        tol: float = 1e-6,
-        learning_method: str = "batch",
-        batch_size: int = 128,
-        learning_offset: float = 10.0,
-        learning_decay: float = 0.7,
-        total_samples: float = 1e6,
-        max_doc_update_iter: int = 100,
-        mean_change_tol: float = 1e-3,
-        verbose: bool | int = False,
-        n_jobs: int | None = None,
-        evaluate_every: int = -1,
-        perp_tol: float = 0.1,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_components = n_components
-        self.doc_topic_prior = doc_topic_prior
-        self.topic_word_prior = topic_word_prior
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
-        self.learning_method = learning_method
-        self.batch_size = batch_size
-        self.learning_offset = learning_offset
-        self.learning_decay = learning_decay
-        self.total_samples = total_samples
-        self.max_doc_update_iter = max_doc_update_iter
-        self.mean_change_tol = mean_change_tol
-        self.verbose = verbose
-        self.n_jobs = n_jobs
-        self.evaluate_every = evaluate_every
-        self.perp_tol = perp_tol
-        self.random_state = random_state
+    n_components: int = 10
+    _: KW_ONLY
+    doc_topic_prior: float | None = 0.1
+    topic_word_prior: float | None = 0.05
+    solver: str = "auto"
+    max_iter: int = 100
+    tol: float = 1e-6
+    learning_method: str = "batch"
+    batch_size: int = 128
+    learning_offset: float = 10.0
+    learning_decay: float = 0.7
+    total_samples: float = 1e6
+    max_doc_update_iter: int = 100
+    mean_change_tol: float = 1e-3
+    verbose: bool | int = False
+    n_jobs: int | None = None
+    evaluate_every: int = -1
+    perp_tol: float = 0.1
+    random_state: Seed = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the topics to counts `X` (N, V)."""
         self._check_settings()
-        counts = as_counts(self, X, reset=True)
+        counts = self._counts(X, reset=True)
         self.solver_, self.n_batch_iter_ = self._choose_solver(counts), 1
         model = (counts, self.n_components, self.doc_topic_prior_, self.topic_word_prior_)
         rng = np.random.default_rng(self.random_state)
@@ -138,7 +118,7 @@ class LatentDirichletAllocation(ClassNamePrefixFeaturesOutMixin, TransformerMixi
         """
         self._check_settings()
         is_first = not hasattr(self, "components_")
-        counts = as_counts(self, X, reset=is_first)
+        counts = self._counts(X, reset=is_first)
         if is_first:
             rng = np.random.default_rng(self.random_state)
             self.components_ = random_topics(self.n_components, counts.shape[1], rng)
@@ -152,8 +132,7 @@ class LatentDirichletAllocation(ClassNamePrefixFeaturesOutMixin, TransformerMixi
 
         With `normalize=False` they are pseudo-counts: alpha plus the tokens that each topic takes.
         """
-        check_is_fitted(self)
-        counts, alpha = as_counts(self, X, reset=False), self.doc_topic_prior_
+        counts, alpha = self._counts(X), self.doc_topic_prior_
         shares = infer_shares(counts, normalise_rows(self.components_), alpha)
         if normalize:
             return shares
@@ -168,8 +147,7 @@ class LatentDirichletAllocation(ClassNamePrefixFeaturesOutMixin, TransformerMixi
 
         `sub_sampling` changes nothing: this measure does not depend on the size of the corpus.
         """
-        check_is_fitted(self)
-        counts = as_counts(self, X, reset=False)
+        counts = self._counts(X)
         return held_out_perplexity(self.components_, counts, self.doc_topic_prior_)
 
     def score(self, X: Any, y: Any = None) -> float:

@@ -1,6 +1,7 @@
 """The steps from texts to counts, as a scikit-learn transformer."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from latent.text.dictionary import rank_words, select_words
 from latent.text.tokens import count_columns, count_words, plain_form, tokenize_all, word_totals
 
 
+@dataclass(eq=False, repr=False)
 class WordCounter(TransformerMixin, BaseEstimator):
     """Turn texts into sparse counts of their commonest words.
 
@@ -38,18 +40,11 @@ class WordCounter(TransformerMixin, BaseEstimator):
         Each word's column, in rank order. `get_feature_names_out()` gives the words as an array.
     """
 
-    def __init__(
-        self,
-        n_words: int | None = 20_000,
-        *,
-        min_length: int = 1,
-        stop_words: str | Collection[str] | None = None,
-        token_pattern: str | None = None,
-    ) -> None:
-        self.n_words = n_words
-        self.min_length = min_length
-        self.stop_words = stop_words
-        self.token_pattern = token_pattern
+    n_words: int | None = 20_000
+    _: KW_ONLY
+    min_length: int = 1
+    stop_words: str | Collection[str] | None = None
+    token_pattern: str | None = None
 
     def fit(self, X: Iterable[str], y: None = None) -> Self:
         """Learn the dictionary of the texts `X`."""

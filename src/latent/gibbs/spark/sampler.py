@@ -7,12 +7,12 @@ never change, a lost task can be run again, and a checkpoint does not grow with 
 
 from __future__ import annotations
 
-import os
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from latent.arrays import Array, Seed
+from latent.arrays import Array
 from latent.checkpoints import Checkpoint, is_address
 from latent.estimators import check_whole
 from latent.gibbs import steps
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 Totals = tuple[Array, Array]
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class SparkMultinomialMixture(MultinomialMixture):
     """`MultinomialMixture` for the blocks of `count_texts`, with the same chain from the same seed.
 
@@ -36,28 +37,9 @@ class SparkMultinomialMixture(MultinomialMixture):
     `checkpoint` is a path on the driver, or an address such as `hdfs://…` or `s3a://…`.
     """
 
-    def __init__(
-        self,
-        n_components: int = 20,
-        *,
-        alpha: float = 1.0,
-        beta: float = 0.1,
-        n_iter: int = 200,
-        init: str | Array = "random",
-        checkpoint: str | os.PathLike[str] | None = None,
-        verbose: bool = False,
-        random_state: Seed = None,
-    ) -> None:
-        super().__init__(
-            n_components,
-            alpha=alpha,
-            beta=beta,
-            n_iter=n_iter,
-            init=init,
-            checkpoint=checkpoint,
-            verbose=verbose,
-            random_state=random_state,
-        )
+    init: str | Array = "random"
+    collapsed: bool = field(default=False, init=False)
+    warm_start: bool = field(default=False, init=False)
 
     def fit(self, X: RDD[Block], y: None = None) -> Self:  # type: ignore[override]
         """Run the chain on the blocks `X` until it has made `n_iter` sweeps."""
