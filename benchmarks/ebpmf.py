@@ -35,10 +35,18 @@ def iterations(name: str, n_topics: int, n_iter: int) -> tuple[Side, Side]:
     return our_iterations(name, n_topics, n_iter), theirs
 
 
-def default_fit() -> tuple[Side, None]:
+def default_fit(stop_at: float | None) -> tuple[Side, Side]:
+    """The clock is 150 iterations of NMF. We run to the end, or until the ELBO passes `stop_at`."""
     from latent import EBPMF
 
-    return Side("latent", partial(EBPMF(20, random_state=0).fit, corpus("KOS")), bound), None
+    counts, clock = corpus("KOS"), peer_nmf(20, init="random", max_iter=150, tol=0)
+    model = EBPMF(20, random_state=0)
+    if stop_at is not None:
+        model.set_params(max_iter=int(np.sum(model.fit(counts).elbo_ < stop_at)) + 1, tol=0)
+    return (
+        Side("latent", partial(model.fit, counts), bound),
+        Side("150 iterations of scikit-learn's NMF", partial(clock.fit, counts)),
+    )
 
 
 @cache
@@ -105,7 +113,12 @@ def comparisons() -> list[Comparison]:
             lambda: (our_iterations("KOS", 20, 100), None),
             budget=0.06,
         ),
-        Comparison("EB-PMF, default fit to its end: KOS, K = 20", default_fit),
+        Comparison(
+            "EB-PMF, default fit to an ELBO of -1,686,000: KOS, K = 20",
+            partial(default_fit, -1_686_000),
+            1,
+        ),
+        Comparison("EB-PMF, default fit to its end: KOS, K = 20", partial(default_fit, None)),
         *(
             Comparison(f"EB-PMF, early iteration: {name}, K = {k}", partial(iterations, name, k, n))
             for name, k, n in iteration_cases

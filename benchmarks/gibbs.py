@@ -1,4 +1,4 @@
-"""The Gibbs sampler. No library has it, so its baseline is the way one would write it."""
+"""The Gibbs sampler. No library has it, so its baselines are the ways one would write it."""
 
 from collections.abc import Callable
 from functools import cache, partial
@@ -23,11 +23,16 @@ def corpus(name: str) -> tuple[Any, Any]:
         titles = load_titles()
         counts = WordCounter(5000, stop_words="english").fit_transform(titles["title"])
         return counts, titles["venue"].to_numpy()
-    if name == "19,997 posts":
-        posts, counter = load_newsgroups(), WordCounter(min_length=3, stop_words="english")
-        return counter.fit_transform(posts["text"]), posts["category"].to_numpy()
+    if name in ("19,997 posts", "19,997 posts, no stop list"):
+        posts = load_newsgroups()
+        filters: Any = {} if "no stop" in name else {"min_length": 3, "stop_words": "english"}
+        return WordCounter(**filters).fit_transform(posts["text"]), posts["category"].to_numpy()
     counts, categories = corpus("19,997 posts")
-    step, n_words = {"200 posts": (100, 500), "2,000 posts": (10, 2000)}[name]
+    step, n_words = {
+        "200 posts": (100, 500),
+        "2,000 posts": (10, 2000),
+        "2,000 posts, 20,000 words": (10, 20_000),
+    }[name]
     return counts[::step, :n_words], categories[::step]
 
 
@@ -58,6 +63,26 @@ def scipy_sampler(counts: Any, n_components: int, n_sweeps: int) -> Any:
     return classes
 
 
+def dense_loop_sweep(counts: Any, n_components: int) -> Any:
+    """One sweep that visits each document as a dense vector."""
+    import numpy as np
+
+    rng = np.random.default_rng(0)
+    n_documents, n_words = counts.shape
+    log_weights = np.log(rng.dirichlet(np.ones(n_components)))
+    log_components = np.log(rng.dirichlet(np.ones(n_words), n_components))
+    classes, totals = np.empty(n_documents, dtype=int), np.zeros((n_components, n_words))
+    for i in range(n_documents):
+        entries = slice(counts.indptr[i], counts.indptr[i + 1])
+        document = np.zeros(n_words)  # One at a time: all of them would take 3.2 GB.
+        document[counts.indices[entries]] = counts.data[entries]
+        scores = log_weights + log_components @ document
+        odds = np.exp(scores - scores.max())
+        classes[i] = rng.choice(n_components, p=odds / odds.sum())
+        totals[classes[i]] += document
+    return classes
+
+
 def sweeps(name: str, n_components: int, n_sweeps: int, form: str) -> Sides:
     from latent import MultinomialMixture
 
@@ -69,6 +94,12 @@ def sweeps(name: str, n_components: int, n_sweeps: int, form: str) -> Sides:
         Side("latent", lambda: model.fit_predict(X), nmi(categories), n_sweeps),
         Side("plain SciPy sampler", plain, nmi(categories), n_sweeps),
     )
+
+
+def against_dense_loop() -> Sides:
+    name = "19,997 posts, no stop list"
+    peer = Side("loop over dense documents", partial(dense_loop_sweep, corpus(name)[0], 20))
+    return sweeps(name, 20, 100, "sparse")[0], peer
 
 
 def whole_fit(name: str, n_components: int) -> Sides:
@@ -88,9 +119,10 @@ def prediction(method: str, name: str, n_components: int) -> Sides:
 
     from latent import MultinomialMixture
 
-    counts, _ = corpus(name)
+    counts, _ = corpus("19,997 posts" if name == "1 post" else name)
     ours = MultinomialMixture(n_components, n_iter=0, init="random", random_state=0).fit(counts)
     peer = MultinomialNB(alpha=0.1).fit(counts, ours.labels_)
+    counts = counts[:1] if name == "1 post" else counts
     return (
         Side("latent", partial(getattr(ours, method), counts)),
         Side("scikit-learn MultinomialNB", partial(getattr(peer, method), counts)),
@@ -103,9 +135,11 @@ def comparisons() -> list[Comparison]:
         ("19,997 posts", 2, 100, "sparse"),
         ("19,997 posts", 100, 30, "sparse"),
         ("92,147 titles", 30, 50, "sparse"),
+        ("2,000 posts, 20,000 words", 20, 100, "sparse"),
         ("2,000 posts", 20, 200, "dense"),
         ("200 posts", 5, 200, "sparse"),
     ]
+    predictions = [("1 post", 20), ("19,997 posts", 2), ("19,997 posts", 20)]
     return [
         *(
             Comparison(
@@ -113,13 +147,15 @@ def comparisons() -> list[Comparison]:
             )
             for name, k, n, form in shapes
         ),
+        Comparison("Gibbs sweep against a loop, one thread", against_dense_loop, 100),
         Comparison("Gibbs default fit, 19,997 posts", partial(whole_fit, "19,997 posts", 20)),
         *(
             Comparison(
-                f"MultinomialMixture.{method}, 19,997 posts, K = 20",
-                partial(prediction, method, "19,997 posts", 20),
-                target=1,
+                f"MultinomialMixture.{method}, {name}, K = {k}",
+                partial(prediction, method, name, k),
+                target=2,
             )
             for method in ("predict", "predict_proba")
+            for name, k in predictions
         ),
     ]

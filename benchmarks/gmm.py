@@ -36,18 +36,20 @@ class Case(NamedTuple):
         return X, rng.normal(centres, 10)
 
 
+WIDE = Case("full", 5_000, 256, 4, n_iter=5, separation=0)
 CASES = [
     Case("diag", 150, 2, 3, n_iter=100),
     Case("diag", 200_000, 2, 5),
     Case("diag", 100_000, 16, 10),
     Case("diag", 20_000, 8, 100),
     Case("diag", 50_000, 64, 10),
+    Case("diag", 10_000, 256, 20),
     Case("full", 150, 2, 3, n_iter=100),
     Case("full", 50_000, 16, 10),
     Case("full", 10_000, 8, 100, n_iter=10),
     Case("full", 10_000, 64, 10, n_iter=10),
     Case("full", 10_000, 64, 10, n_iter=10, separation=0),
-    Case("full", 5_000, 256, 4, n_iter=5, separation=0),
+    WIDE,
     Case("tied", 50_000, 16, 10),
     Case("spherical", 100_000, 16, 10),
 ]
@@ -169,8 +171,8 @@ def comparisons() -> list[Comparison]:
         *(
             Comparison(f"GMM {method}: {case}", partial(predictions, case, method), 2)
             for method in ("predict", "predict_proba")
-            for case in USUAL
+            for case in [*USUAL, WIDE]
         ),
         Comparison(f"GMM second core: {large}", partial(second_core, large)),
-        Comparison("Read 200,000 points", partial(reading, 200_000), 1),
+        *(Comparison(f"Read {n:,} points", partial(reading, n), 1) for n in (150, 200_000)),
     ]

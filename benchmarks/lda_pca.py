@@ -93,6 +93,18 @@ def tomotopy_fit(name: str, n_topics: int, n_sweeps: int = 200) -> Side:
     return Side(f"tomotopy, {n_sweeps} sweeps", fit, perplexity(name, topics_of))
 
 
+def gensim_fit(name: str, n_topics: int) -> Side:
+    from gensim.matutils import Sparse2Corpus
+    from gensim.models import LdaModel
+
+    train = corpus(name)[0]
+    documents = list(Sparse2Corpus(train, documents_columns=False))
+    words = {j: str(j) for j in range(train.shape[1])}
+    settings = {"alpha": [ALPHA] * n_topics, "eta": BETA, "eval_every": None, "random_state": 0}
+    fit = partial(LdaModel, documents, n_topics, words, passes=10, **settings)
+    return Side("gensim, 10 passes", fit, perplexity(name, lambda model: model.get_topics()))
+
+
 def fits(name: str, n_topics: int, peer: Callable[[str, int], Side], **settings: Any) -> Sides:
     return ours(name, n_topics, **settings), peer(name, n_topics)
 
@@ -145,18 +157,19 @@ def coherences() -> Sides:
 
 
 def comparisons() -> list[Comparison]:
-    def fit(name: str, n_topics: int, peer: Any, **settings: Any) -> Comparison:
+    def fit(name: str, n_topics: int, peer: Any, target: float = 2, **settings: Any) -> Comparison:
         work = f"LDA {settings.get('solver', 'default')} fit, {name}, K = {n_topics}"
-        return Comparison(work, partial(fits, name, n_topics, peer, **settings), 2)
+        return Comparison(work, partial(fits, name, n_topics, peer, **settings), target)
 
     def transform(name: str, n_topics: int, n_rows: int | None = None) -> Comparison:
         work = f"LDA transform, {n_rows or 'a tenth'} of {name}, K = {n_topics}"
         return Comparison(work, partial(transforms, name, n_topics, n_rows), 2)
 
     return [
-        fit("titles", 20, scikit_learn),
+        fit("titles", 20, scikit_learn, 10),
         fit("titles", 20, tomotopy_fit),
         fit("KOS", 20, tomotopy_fit),
+        fit("1,000 KOS posts", 20, gensim_fit),
         fit("1,000 KOS posts", 20, scikit_learn, solver="variational"),
         fit("10,000 titles", 2, tomotopy_fit),
         fit("10,000 titles", 100, tomotopy_fit),

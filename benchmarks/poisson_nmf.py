@@ -110,7 +110,8 @@ def transforms(name: str, n_topics: int) -> tuple[Side, Side]:
     )
 
 
-def readers() -> tuple[Side, Side]:
+def readers(peer: str) -> tuple[Side, Side]:
+    import pandas as pd
     from gensim.corpora.ucicorpus import UciCorpus
     from gensim.matutils import corpus2csc
 
@@ -120,9 +121,14 @@ def readers() -> tuple[Side, Side]:
     path = fetch("docword.kos.txt.gz")
 
     def theirs():
-        return corpus2csc(UciCorpus(str(path), str(fetch("vocab.kos.txt")))).T
+        documents, words, counts = pd.read_csv(path, sep=" ", skiprows=3, header=None).to_numpy().T
+        return sparse.csr_array((counts, (documents - 1, words - 1)))
 
-    return Side("latent", partial(read_counts, path)), Side("gensim", theirs)
+    peers = {
+        "pandas": theirs,
+        "gensim": lambda: corpus2csc(UciCorpus(str(path), str(fetch("vocab.kos.txt")))).T,
+    }
+    return Side("latent", partial(read_counts, path)), Side(peer, peers[peer])
 
 
 def comparisons() -> list[Comparison]:
@@ -159,5 +165,6 @@ def comparisons() -> list[Comparison]:
             Comparison(f"Poisson NMF, transform: {name}, K = {k}", partial(transforms, name, k), 2)
             for name, k in transform_cases
         ),
-        Comparison("Read a UCI corpus: KOS", readers, 2),
+        Comparison("Read a UCI corpus: KOS", partial(readers, "gensim"), 2),
+        Comparison("Read a UCI corpus, against a bare table: KOS", partial(readers, "pandas"), 1),
     ]

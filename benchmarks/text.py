@@ -1,5 +1,6 @@
 """Reading posts and counting words, against scikit-learn and the standard library."""
 
+import re
 import tarfile
 from collections.abc import Callable, Iterable
 from functools import cache, partial
@@ -14,17 +15,20 @@ def comparisons() -> list[Comparison]:
     return [
         Comparison("Read 20 Newsgroups, archive", _archive, target=1),
         Comparison("Read 20 Newsgroups, folder", _folder, target=1),
+        Comparison("Read 20 Newsgroups, one post a line", _lines),
+        Comparison("Count words, 20 posts", partial(_fit, partial(_posts, 20)), target=1),
         Comparison("Count words, 19,997 posts", partial(_fit, _posts), target=1),
         Comparison("Count words, 92,147 titles", partial(_fit, _titles), target=1),
-        Comparison("Count known words, 19,997 posts", partial(_transform, _posts), target=1),
-        Comparison("Count known words, 92,147 titles", partial(_transform, _titles), target=1),
+        Comparison("Count known words, 1 post", partial(_transform, _posts, 1), target=2),
+        Comparison("Count known words, 19,997 posts", partial(_transform, _posts), target=2),
+        Comparison("Count known words, 92,147 titles", partial(_transform, _titles), target=2),
     ]
 
 
-def _posts() -> list[str]:
+def _posts(n: int | None = None) -> list[str]:
     from latent.datasets.newsgroups import load_newsgroups
 
-    return load_newsgroups()["text"].tolist()
+    return load_newsgroups()["text"].tolist()[:n]
 
 
 def _titles() -> list[str]:
@@ -57,13 +61,13 @@ def _fit(load: Callable[[], list[str]]) -> tuple[Side, Side]:
     )
 
 
-def _transform(load: Callable[[], list[str]]) -> tuple[Side, Side]:
+def _transform(load: Callable[[], list[str]], n: int | None = None) -> tuple[Side, Side]:
     texts = load()
     ours, peer = _counters()
     peer.set_params(vocabulary=ours.fit(texts).vocabulary_, stop_words=None)
     return (
-        Side("WordCounter", lambda: ours.transform(texts), _tokens),
-        Side("CountVectorizer", lambda: peer.transform(texts), _tokens),
+        Side("WordCounter", lambda: ours.transform(texts[:n]), _tokens),
+        Side("CountVectorizer", lambda: peer.transform(texts[:n]), _tokens),
     )
 
 
@@ -105,6 +109,20 @@ def _archive() -> tuple[Side, Side]:
             return _subjects_and_bodies(file.read().decode("latin-1") for file in files)
 
     return _our_reader(path), Side("tarfile and email", peer, _number)
+
+
+def _lines() -> tuple[Side, Side]:
+    from latent.datasets.newsgroups import load_newsgroups
+
+    path = Path(_scratch().name, "posts.txt")
+    with path.open("w", encoding="latin-1") as file:
+        for name, _, text in load_newsgroups(keep_headers=True).to_numpy():
+            print(f'<doc id="{name}" url="" title="">{" ".join(text.split())}</doc>', file=file)
+
+    def baseline() -> list[tuple[str, str]]:
+        return re.findall('<doc id="([^"]*)"[^>]*>(.*)</doc>', path.read_text("latin-1"))
+
+    return _our_reader(path), Side("one regular expression, labels left in", baseline, _number)
 
 
 def _folder() -> tuple[Side, Side]:
