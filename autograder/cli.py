@@ -303,6 +303,30 @@ def settle(
 
 @main.command()
 @click.argument("assignment")
+def similar(assignment: str) -> None:
+    """List graded work that is unusually alike, side by side.
+
+    It compares the class with itself, the model answers, the library and earlier terms. A match is
+    a reason to look, and no proof. No grade changes.
+    """
+    course = _course()
+    from autograder.reports.similar.comparison import compare_class
+    from autograder.reports.similar.writing import write_similar
+
+    course.require(assignment)
+    comparison = compare_class(course, assignment)
+    page, table = write_similar(course, assignment, comparison)
+    for line in (comparison.summary, *comparison.gaps):
+        click.echo(_printable(line))
+    closest = [f"{p.score:7.0f}  {p.student.id} and {p.other.id}" for p in comparison.pairs[:10]]
+    _list("Closest pairs", closest)
+    click.echo("A match is a reason to look, and no proof.")
+    click.echo(f"Side by side:    {_shown(page)}")
+    click.echo(f"Table:           {_shown(table)}")
+
+
+@main.command()
+@click.argument("assignment")
 def gradescope(assignment: str) -> None:
     """Write an autograder zip for Gradescope."""
     course = _course()

@@ -7,6 +7,7 @@ from typing import Any
 from autograder.execution.notebook import FATAL, NotebookRun
 from autograder.intake.template import Slot
 from autograder.judging.cases import Cases
+from autograder.judging.wrong_results import wrong_result
 from autograder.records.results import Mark
 from autograder.selfcheck.findings import Case
 from autograder.selfcheck.trial import Outcome
@@ -53,6 +54,7 @@ def mark_question(
         traceback=example.traceback if example and shows_example else "",
         error=verdict.error,
         doubt=doubt,
+        wrong_result=wrong_result(verdict, cases),
     )
 
 

@@ -14,7 +14,7 @@ FORMAT = 2
 
 @dataclass(frozen=True)
 class Mark:
-    """Everything here but `doubt` is for the student, and holds nothing hidden."""
+    """Everything here but `doubt` and `wrong_result` is for the student, and holds nothing hidden."""
 
     #: None when the question could not be graded.
     points: float | None
@@ -25,6 +25,8 @@ class Mark:
     error: str = ""
     #: Why a person should look.
     doubt: str = ""
+    #: A digest of an unusual wrong result on a hidden case, for `latent similar`.
+    wrong_result: str = ""
 
 
 @dataclass

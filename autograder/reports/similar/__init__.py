@@ -1,0 +1,1 @@
+"""Finding work that is unusually like another student's, a model answer or the library."""

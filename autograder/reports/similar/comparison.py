@@ -1,0 +1,64 @@
+"""Comparing one assignment's graded work with all that it may have been copied from."""
+
+import statistics
+from collections import Counter
+from dataclasses import dataclass
+
+from autograder.course.errors import CourseError
+from autograder.course.folder import Course
+from autograder.intake.template import load_templates
+from autograder.records.gradebook import open_gradebook
+from autograder.reports.similar import reading
+from autograder.reports.similar.documents import Role, hashes
+from autograder.reports.similar.ranking import Index, Pair
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The ranked pairs of one class."""
+
+    index: Index
+    pairs: list[Pair]
+    #: A sentence for each thing that could not be compared.
+    gaps: list[str]
+
+    @property
+    def summary(self) -> str:
+        """What was compared, and the score that is ordinary in this class."""
+        closest = {d: 0.0 for d in self.index.documents if d.role is Role.STUDENT}
+        for pair in reversed(self.pairs):
+            closest |= {d: pair.score for d in (pair.student, pair.other) if d in closest}
+        earlier = Counter(document.role for document in self.index.documents)[Role.EARLIER]
+        return (
+            f"Compared {len(closest)} submissions with each other, with the model answers, with "
+            f"the library and with {earlier or 'none'} from earlier terms. The median student's "
+            f"closest match scores {statistics.median(closest.values()):.0f}."
+        )
+
+
+def compare_class(course: Course, assignment: str) -> Comparison:
+    """Nothing is run, and nothing in the course is changed."""
+    submitters = course.submitters(assignment)
+    graded = [student for student in submitters if course.autograded(assignment, student).is_dir()]
+    cure = f"Run `latent grade {assignment}` first."
+    if not graded:
+        raise CourseError(f"No work for {assignment} has been graded. {cure}")
+    with open_gradebook(course) as gradebook:
+        templates = load_templates(course, gradebook, assignment)
+
+    documents = [reading.student_work(course, assignment, templates, s) for s in submitters]
+    empty = [document.id for document in documents if not document.pieces]
+    if len(empty) == len(documents):
+        raise CourseError(f"No graded work for {assignment} has an answer in it. {cure}")
+    gaps = [f"Blank, unreadable or not graded yet: {', '.join(empty)}."] * bool(empty)
+    documents = [document for document in documents if document.pieces]
+    for folder in course.earlier:
+        if work := reading.earlier_work(folder, assignment, templates):
+            documents += work
+        else:
+            gaps.append(f"The earlier term in {folder} is gone, or has no work for {assignment}.")
+    documents += [reading.model_answers(templates), reading.library_source()]
+
+    supplied = set().union(*map(hashes, reading.supplied(course, assignment)))
+    index = Index(documents, supplied, secret=hashes(reading.rubrics(templates)))
+    return Comparison(index, index.pairs(), gaps)
