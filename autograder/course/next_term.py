@@ -15,7 +15,9 @@ from autograder.course.scaffold import require_room
 # Only what is known to be material is carried: any other file may be a list of students.
 CARRIED = (*PARTS, "questions", "autotests.yml", RECORD, ".latent/handouts")
 #: Settings that name students or dates, or that would lead back to last term's records.
-TERM_SETTINGS = re.compile(r"db_(url|students|assignments)|student_id\w*|root|\w*due_?dates?")
+TERM_SETTINGS = re.compile(
+    r".*\.(db_(url|students|assignments)|student_id\w*|CourseDirectory\.root|\w*due_?dates?)"
+)
 RECORD_FOLDERS = ("submitted", "autograded", "feedback", "release")
 GENERATED = {"_build", "_demo", "dist", "grades", "backups", EARLIER_FILE, *SCRATCH}
 
@@ -83,7 +85,7 @@ def _without_term_settings(course: Course) -> tuple[str, list[str]]:
             continue
         target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
         if isinstance(target, ast.Attribute) and (
-            TERM_SETTINGS.fullmatch(target.attr) or target.attr in shared
+            TERM_SETTINGS.fullmatch(ast.unparse(target)) or target.attr in shared
         ):
             dropped.append(ast.unparse(target))
             first, last = statement.lineno - 1, statement.end_lineno or statement.lineno

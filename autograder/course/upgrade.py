@@ -110,7 +110,10 @@ def apply_upgrade(course: Course, plan: Plan) -> Path | None:
         backup = _back_up(course, plan)
         record = dict(plan.base)
         record_material(course.root, record)
-        for change in plan.changes:
+        # Removals come last: a folder that is empty meanwhile would look as if you deleted it.
+        for change in sorted(plan.changes, key=lambda change: change.after is None):
+            for draft in change.path.parent.glob(".*.draft"):  # Left by an upgrade that was killed.
+                draft.unlink()
             if change.conflict is not None:
                 write_atomically(_conflict_path(course, change), change.conflict)
             if change.after is None:

@@ -23,10 +23,9 @@ def fitted(app: Sphinx, text: str) -> str:
     lines = [line for line in text.splitlines(True) if all(map(is_met, CONDITION.findall(line)))]
     about = read_about(app.srcdir)
     byline = " · ".join(filter(None, [about.teacher, about.term]))
+    title = about.title or app.config.html_title
     text = CONDITION.sub("", "".join(lines))
-    return text.replace("{{ title }}", literal(about.title)).replace(
-        "{{ byline }}", literal(byline)
-    )
+    return text.replace("{{ title }}", literal(title)).replace("{{ byline }}", literal(byline))
 
 
 def literal(text: str) -> str:

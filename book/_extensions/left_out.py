@@ -19,6 +19,7 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.transforms.post_transforms import SphinxPostTransform
 from sphinx.util import docname_join
+from sphinx.util.matching import Matcher
 from sphinxcontrib.bibtex.citation_target import parse_citation_targets
 
 from autograder.course.contents import listed_pages
@@ -40,10 +41,14 @@ class LeftOut:
     titles: dict[str, str] = field(default_factory=dict)
     #: The words that stand in for a reference, by its label.
     labels: dict[str, str] = field(default_factory=dict)
+    #: The files that no page may offer as a download.
+    withheld: set[str] = field(default_factory=set)
     #: The entries of the bibliography files that were deleted.
     sources: dict[str, Entry] = field(default_factory=dict)
 
     def add_page(self, file: str, text: str) -> None:
+        if PurePosixPath(file).stem == "assignment":
+            self.withheld.add(f"dist/{PurePosixPath(file).parent.name}.zip")
         prose = text
         if file.endswith(".ipynb"):
             cells = json.loads(text)["cells"]
@@ -65,19 +70,24 @@ def page_of(file: str) -> str:
 def leave_out_pages(app: Sphinx, config: Config) -> None:
     """Keep Sphinx from reading the pages that are not listed, and note what they hold."""
     listed, left_out = listed_pages(app.srcdir), LeftOut()
+    is_no_page = Matcher([*config.exclude_patterns, "book/_static/**"])
     for path in sorted(app.srcdir.glob("book/**/*")):
         file = path.relative_to(app.srcdir).as_posix()
         page = page_of(file)
         if page != file and path not in listed and "/." not in file and path.is_file():
             config.exclude_patterns = [*config.exclude_patterns, re.sub(r"([*?[])", r"[\1]", file)]
+            if not is_no_page(file):
+                left_out.withheld.add(file)
             try:
                 left_out.add_page(file, path.read_text("utf-8-sig", "replace"))
             except (ValueError, KeyError):  # A draft that is left out need not be a notebook yet.
                 left_out.add_page(page, "")
+    built = {page_of(path.relative_to(app.srcdir).as_posix()) for path in listed}
     for file, text in deleted_files(app.srcdir).items():
         if file.endswith(".bib"):
             left_out.sources |= parse_string(text, "bibtex").entries
-        elif page_of(file) != file:
+        elif page_of(file) != file and page_of(file) not in built:
+            left_out.withheld.add(file)
             left_out.add_page(file, text)
     # `latent upgrade` leaves these beside the files that it could not merge, in _static too.
     config.exclude_patterns = [*config.exclude_patterns, "**.conflict"]
@@ -96,10 +106,9 @@ def deleted_files(root: Path) -> dict[str, str]:
 def withhold_downloads(app: Sphinx, page: nodes.document) -> None:
     """Offer no page that is left out, and no zip of an assignment whose page is."""
     for link in list(page.findall(download_reference)):
-        file = PurePosixPath(docname_join(app.env.docname, link["reftarget"]))
-        owner = f"book/{file.stem}/assignment" if file.match("dist/*.zip") else page_of(str(file))
-        if owner in app.left_out.titles and owner not in app.env.found_docs:
-            link.replace_self(nodes.inline(text=link.astext() or file.name))
+        file = docname_join(app.env.docname, link["reftarget"])
+        if file in app.left_out.withheld:
+            link.replace_self(nodes.inline(text=link.astext() or posixpath.basename(file)))
 
 
 class PlainReferences(SphinxPostTransform):

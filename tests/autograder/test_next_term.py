@@ -16,6 +16,7 @@ from autograder.records.gradebook import open_gradebook
 SETTINGS = """
 import late_rule
 c.Execute.timeout = 45
+c.Exchange.root = "exchange"
 c.CourseDirectory.student_id_exclude = (
     "lovelace"
 )  # lovelace has left
@@ -67,6 +68,7 @@ def test_material_and_settings_are_carried_and_nothing_of_the_students(last, tmp
     assert carried == expected
     course = Course(tmp_path / "2027")
     assert (course.config.Execute.timeout, course.config.Latent.megabytes) == (45, 900)
+    assert course.config.Exchange.root == "exchange"
     assert (course.gradebook.parent, course.submitted.parent) == (course.root, course.root)
 
 

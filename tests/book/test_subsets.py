@@ -1,6 +1,7 @@
 """A book with pages left out: a toy one with every kind of reference, and our own front page."""
 
 import re
+import runpy
 import shutil
 from pathlib import Path
 
@@ -8,7 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from autograder.course.book import build_book
-from autograder.course.contents import offered_assignments, read_contents
+from autograder.course.contents import listed_pages, offered_assignments, read_contents
 from autograder.course.errors import CourseError
 from autograder.course.material import record_material
 
@@ -185,7 +186,8 @@ def test_a_reference_that_is_really_broken_still_fails(root):
 def test_our_front_page_follows_the_contents(root):
     leave_out(root)
     write(root, {"book/index.md": (COURSE / "book/index.md").read_text("utf-8")})
-    write(root, {"book/lda_pca/lda_pca.md": "(lda-pca)=\n# LDA"})
+    page = "(lda-pca)=\n# LDA\n\n{download}`../_static/handout.md`"
+    write(root, {"book/lda_pca/lda_pca.md": page, "book/_static/handout.md": "# No page"})
     with (root / "_toc.yml").open("a") as contents:
         contents.write("      - file: book/lda_pca/lda_pca\n")
     site = build_book(root)
@@ -200,7 +202,21 @@ def test_our_front_page_follows_the_contents(root):
         "each token gets its own class",
     ]
     assert [row.td.text for row in front.select("tbody tr")] == ["EM", "LDA and PCA"]
+    assert list(site.glob("_downloads/*/handout.md"))
     assert not files_with(site, rb"Sinkhorn|Poisson factorisation|Spark|closing chapter")
+
+
+def test_any_page_of_our_book_can_be_left_out():
+    """Each label that a page refers to is found in its page's text, without building that."""
+    left_out = runpy.run_path(str(COURSE / "book/_extensions/left_out.py"))["LeftOut"]()
+    targets = set()
+    for path in listed_pages(COURSE):
+        text = path.read_text("utf-8")
+        left_out.add_page(path.relative_to(COURSE).as_posix(), text)
+        targets |= set(re.findall(r"\{(?:ref|numref|eq)\}`(?:[^`<]*<)?([^`>]+)>?`", text))
+        targets |= set(re.findall(r"\]\(([\w-]+)\)", text))
+    assert len(targets) > 100
+    assert {target.lower() for target in targets} - left_out.labels.keys() == set()
 
 
 def test_the_front_page_may_stand_alone(root):
