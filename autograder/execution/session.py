@@ -152,7 +152,7 @@ class Session:
                     sources.remove(self._signals)
                 if self._channel in readable:
                     if not (chunk := self._channel.recv(1 << 20)):
-                        raise stop or Stopped("SystemExit")
+                        raise stop or self._watch.death()
                     received += chunk
                 if len(received) > MAX_REPLY_BYTES + room:
                     raise Stopped("BufferError")
@@ -163,7 +163,7 @@ class Session:
                     os.kill(self._pid, signal.SIGINT)
             reply = dict(json.loads(received))
         except (OSError, ValueError, TypeError, RecursionError):
-            raise stop or Stopped("SystemExit") from None
+            raise stop or self._watch.death() from None
         if stop:
             stop.last_words = reply
             raise stop

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import time
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,15 @@ class Watch:
         if self._waited > PATIENCE * self._seconds:
             return Stopped("KeyboardInterrupt", f"only waited, for {self._waited:.0f} seconds")
         return None
+
+    def death(self) -> Stopped:
+        """Why the worker's channel has closed. A machine that is short of memory kills at will."""
+        with contextlib.suppress(OSError):
+            if int(Path(f"/proc/{self._pid}/stat").read_text().split()[-1]) == signal.SIGKILL:
+                return Stopped(
+                    "SystemExit", "was killed, perhaps because the machine ran out of memory"
+                )
+        return Stopped("SystemExit")
 
     def _group(self) -> list[psutil.Process]:
         members = []

@@ -32,6 +32,8 @@ STUDENTS = {
     "endless": ("def f(x):\n    while True: pass", 0, {}),
     "within_the_limit": (f"{WORK}def f(x): return work(0.7) or 2 * x", 4, {}),
     "just_over_the_limit": (f"{WORK}def f(x): return work(1.15) or 2 * x", "little over", {}),
+    "exits": ("import os\ndef f(x): os._exit(9)", 0, {}),
+    "killed": ("import os\ndef f(x): os.kill(os.getpid(), 9)", "out of memory", {}),
     "waits": ("import time\ndef f(x): time.sleep(999)", "only waited", {}),
     "missing_library": ("import no_such_library as n\ndef f(x): return n.f(x)", "no_such_library", {}),
     "later_import": ("from itertools import twice\ndef f(x): return twice(x)", "twice", {}),
