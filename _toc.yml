@@ -39,6 +39,7 @@ parts:
       - file: book/guides/instructors
       - file: book/guides/terms
       - file: book/guides/lms
+      - file: book/guides/questions
       - file: book/api/index
         sections:
           - file: book/api/gmm

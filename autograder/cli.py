@@ -126,6 +126,18 @@ def book(case_studies: bool) -> None:
 
 
 @main.command()
+@click.argument("assignment")
+def new(assignment: str) -> None:
+    """Start an assignment of your own from a small one that works."""
+    course = _course()
+    from autograder.course.new_assignment import write_assignment
+
+    write_assignment(course, assignment)
+    click.echo(f"Wrote {_shown(course.source(assignment))}/ and questions/{assignment}/.")
+    click.echo(f"Edit them, and then: latent release {assignment}")
+
+
+@main.command()
 @click.argument("assignment", required=False)
 def release(assignment: str | None) -> None:
     """Write the students' notebook and zip, for one or all."""

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from autograder.selfcheck import probes as ready_made_probes
+from autograder.selfcheck import ready_made
 from autograder.selfcheck.trial import call
 
 Function = Callable[..., Any]
@@ -70,6 +72,60 @@ def hard(
     return Check(label, draw, weight, truth=truth, hint=hint, **{"edge": True, **options})
 
 
+def estimator_check(
+    label: str, draw: Function, attributes: Sequence[str] = (), **options: Any
+) -> Check:
+    """A check of a class with `fit` and `predict`, and of these `attributes` once it is fitted.
+
+    `draw(rng)` gives "X" and "X_new" and, if they are needed, "y" and the class's "settings".
+    """
+
+    def inputs(rng: np.random.Generator) -> dict[str, Any]:
+        drawn = draw(rng)
+        return {
+            "settings": drawn.get("settings", {}),
+            "training": tuple(drawn[name] for name in ("X", "y") if name in drawn),
+            "X_new": drawn["X_new"],
+            "attributes": list(attributes),
+        }
+
+    parts = ["predictions", *attributes]
+    return Check(label, inputs, probe=ready_made.fit_and_predict, parts=parts, **options)
+
+
+def figure_check(label: str, draw: Function, **options: Any) -> Check:
+    """A check of the data, the labels and the legend of the Matplotlib figure that is drawn."""
+    import matplotlib
+
+    matplotlib.use("agg")  # The reference draws on the grader's threads, where no window may open.
+    compare = [ready_made.same_points, ready_made.same_labels, ready_made.same_legend]
+    options = {"parts": {"data": 3, "labels": 1, "legend": 1}} | options
+    return Check(label, draw, probe=ready_made.read_figure, compare=compare, **options)
+
+
+def sampler_check(
+    label: str, draw: Function, distribution: Function, n_draws: int = 20_000, **options: Any
+) -> Check:
+    """A check that `answer(*inputs, rng)` is a draw from SciPy's `distribution(**inputs)`."""
+
+    def inputs(rng: np.random.Generator) -> dict[str, Any]:
+        return {"seed": int(rng.integers(2**32)), "n_draws": n_draws, **draw(rng)}
+
+    def truth(seed: int, n_draws: int, **arguments: Any) -> dict[str, Any]:
+        exact = distribution(**arguments)
+        tail = np.geomspace(1e-4, 0.02, 8)
+        values = np.unique(exact.ppf([*tail, *np.linspace(0.05, 0.95, 19), *(1 - tail)]))
+        return {
+            "values": values,
+            "cdf": exact.cdf(values),
+            "support": exact.support(),
+            "is_discrete": hasattr(exact, "pmf"),
+        }
+
+    probe, compare = ready_made.draw_many, ready_made.same_distribution
+    return Check(label, inputs, probe=probe, compare=compare, truth=truth, **options)
+
+
 @dataclass(frozen=True)
 class Question:
     """A function that students write. Its test cell has the grade id `test_<name>`."""
@@ -109,7 +165,7 @@ class Assignment:
 
     questions: Sequence[Question]
     #: The module of probes, comparisons and stand-ins. Students get a copy: it holds no answer.
-    probes: ModuleType | None = None
+    probes: ModuleType | None = ready_made_probes
     #: Writes bundled and generated data into the `data` folder that it is given.
     write_data: Callable[[Path], None] | None = None
     #: Names in `latent.datasets.downloads.SOURCES` that go into `data` when this machine has them.

@@ -117,8 +117,9 @@ def _describe(example: Example, number: int, finding: Finding) -> list[Block]:
     inputs = example.inputs
     if case.probe:
         blocks.append(_about(question.probes[case.probe], case.probe, "calls your function"))
-        inputs = dict(zip(case.arguments, example.arguments, strict=False)) or inputs
-        blocks.append(Text("Your function is first called with:"))
+        if not inspect.isclass(example.namespace.get(name)):  # A class gets its data later.
+            inputs = dict(zip(case.arguments, example.arguments, strict=False)) or inputs
+            blocks.append(Text("Your function is first called with:"))
     blocks.append(Values([Value(key, value) for key, value in inputs.items()]))
 
     compare = case.compare if isinstance(case.compare, str) else case.compare[finding.part]
