@@ -68,16 +68,6 @@ def map_blocks(step: Callable[[Block], Result], blocks: Sequence[Block]) -> list
         return _share_out(step, blocks, min(len(blocks), n_threads))
 
 
-def stack_blocks(step: Callable[[slice], Array], blocks: Sequence[slice]) -> Array:
-    """Return the rows that `step` gives for all blocks, written in place and stored by column."""
-    if len(blocks) == 1:
-        return step(blocks[0])
-    sample = step(slice(0, 1))  # One row shows the shape and type.
-    stacked = np.empty((blocks[-1].stop, *sample.shape[1:]), sample.dtype, order="F")
-    map_blocks(lambda rows: np.copyto(stacked[rows], step(rows)), blocks)
-    return stacked
-
-
 @contextmanager
 def threads_for_blocks() -> Iterator[int]:
     """Take BLAS's threads for the blocks, and give their number.

@@ -10,7 +10,6 @@ from latent.blocks import (
     map_blocks,
     row_blocks,
     sparse_row_blocks,
-    stack_blocks,
     thread_limit,
     threads_for_blocks,
 )
@@ -78,11 +77,3 @@ def test_a_step_may_itself_map_blocks():
     with threadpool_limits(2):
         sums = map_blocks(lambda n: sum(map_blocks(abs, range(n))), range(20))
     assert sums == [n * (n - 1) // 2 for n in range(20)]
-
-
-@pytest.mark.parametrize("most_rows", [1, 3, 7])
-@pytest.mark.parametrize("step", [np.sqrt, lambda rows: rows.argmax(axis=1)])
-def test_stacked_blocks_equal_one_block(step, most_rows):
-    table = np.random.default_rng(0).random((7, 4), dtype=np.float32)
-    stacked = stack_blocks(lambda rows: step(table[rows]), row_blocks(7, most_rows))
-    np.testing.assert_array_equal(stacked, step(table), strict=True)

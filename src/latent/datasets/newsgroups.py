@@ -23,11 +23,11 @@ _EMPTY_LINE = re.compile(r"\n[ \t]*\n")
 _SUBJECT = re.compile(r"^subject:(.*(?:\n[ \t].*)*)", re.IGNORECASE | re.MULTILINE)
 _OPENING_TAG = re.compile(r"""<doc\s+id\s*=\s*["']([^"']*)["'](?:"[^"]*"|'[^']*'|[^>"'])*>""", re.I)
 # Three patterns, because `re` finds a fixed beginning much faster than a choice of beginnings.
-_GROUPS = r" *[^\s,]+(?:, *[\w+-]+\.[^\s,]+)*"
+_GROUPS = r"\s*[^\s,]+(?:,\s*[\w+-]+\.[^\s,]+)*"
 _LABEL_HEADERS = (
     re.compile(f"Newsgroups:{_GROUPS}"),
     re.compile(f"Followup-To:{_GROUPS}"),
-    re.compile(r"Xref: *\S+(?: +[^\s:]+:\d+)*"),
+    re.compile(r"Xref:\s*\S+(?:\s+[^\s:]+:\d+)*"),
 )
 
 
@@ -106,8 +106,8 @@ def parse_line(line: bytes, place: str, *, keep_headers: bool = False) -> Post |
     if not tag or element[-6:].lower() != "</doc>":
         raise ValueError(
             f'{place}: expected <doc id="<category>/<number>">text</doc> but found '
-            f"{element[:40]!r}. Put each post on one line and remove other lines, or give a tar "
-            "archive or a folder."
+            f"{element[-40:] if tag else element[:40]!r}. Put each post on one line and remove "
+            "other lines, or give a tar archive or a folder."
         )
     text = element[tag.end() : -6]
     if re.search(r"</(?i:doc>\s*<doc\s)", text):

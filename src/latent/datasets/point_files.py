@@ -30,16 +30,16 @@ def read_points(
     after "# " and a first column of row names under an empty heading are skipped. A name that
     ends in `.gz` means gzip.
 
-    With `labelled=False` every column is a feature, and the labels are None. A table of whole
-    numbers whose last column could be either is read only with `labelled` given, or a heading such
-    as "label". Decimal commas that could all group thousands, as in 1,250, need `decimal_comma`.
+    With `labelled=False` every column is a feature, and the labels are None. A last column of whole
+    numbers that could be either is read only with `labelled` given, or a heading such as "label".
+    Decimal commas that could all group thousands, as in 1,250, need `decimal_comma`.
     """
     with open_text(path, "utf-8", newline="") as file:
         head = list(islice(file, 500))
         if file.buffer.seek(MOST_BYTES) and file.buffer.read(1):
             raise ValueError(f"{path} is over the limit of {MOST_BYTES // 10**6} MB. Split it.")
         lines = list(map(_tidy, head))
-        separator, width = _layout(path, lines)
+        separator, width = _layout(path, lines, labelled)
         start, n_skipped, names = _first_point(path, lines, separator, width)
         features = range(n_skipped, width - (labelled is not False))
         file.buffer.seek(len("".join(head[:start]).encode()))
@@ -49,15 +49,23 @@ def read_points(
         return X, None
 
     labels = _labels(path, last)
-    is_unclear = labelled is None and labels.dtype.kind == "i" and names[-1] not in _LABEL_NAMES
-    is_unclear = is_unclear and not (X[:500] % 1).any()
-    # Beside several features, a last column that has only a few values is taken as labels.
-    if is_unclear and (X.shape[1] == 1 or len(pd.unique(labels)) > max(2, len(X) ** 0.5)):
+    if labelled is None and names[-1] not in _LABEL_NAMES and _could_be_feature(labels, X):
         raise ValueError(
-            f"{path} holds whole numbers, so its last column could be labels or a feature. "
+            f"{path} ends in a column of whole numbers that could be labels or a feature. "
             "Pass labelled=True or labelled=False."
         )
     return X, labels
+
+
+def _could_be_feature(labels: Array, X: Array) -> bool:
+    """Labels are few. Beside whole numbers they are also fewer than any feature's values."""
+    if labels.dtype.kind != "i":
+        return False
+    n_labels = len(pd.unique(labels))
+    are_many = n_labels > max(2, len(X) ** 0.5)
+    if (X[:500] % 1).any():  # Here even many will do, if they are numbered without gaps.
+        return are_many and (labels.min() > 1 or np.ptp(labels) >= n_labels)
+    return are_many or X.shape[1] == 1 or n_labels >= min(len(pd.unique(x)) for x in X.T)
 
 
 def _tidy(line: str) -> str:
@@ -72,11 +80,13 @@ def _is_numbers(text: str) -> bool:
     return len(pieces) > 1 and all(map(_NUMBER.fullmatch, pieces))
 
 
-def _layout(path: str | Path, lines: list[str]) -> tuple[str, int]:
+def _layout(path: str | Path, lines: list[str], labelled: bool | None) -> tuple[str, int]:
     """The separator and number of columns that most lines of a sample have."""
 
     def is_point(cells: list[str]) -> bool:
-        features = cells[1:-1] or cells[:-1] or [""]  # The first of several may be a row's name.
+        if len(cells) < 2:  # A comma in a lone number is more likely to separate two.
+            return labelled is False and bool(_NUMBER.fullmatch("".join(cells).replace(",", " ")))
+        features = cells[1:-1] or cells[:-1]  # The first of several may be a row's name.
         return all(map(_NUMBER.fullmatch, features)) and not _is_numbers(cells[-1])
 
     filled = [line for line in lines if line]

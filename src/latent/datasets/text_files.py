@@ -20,7 +20,8 @@ def open_text(
             yield file
     except UnicodeDecodeError:
         raise ValueError(
-            f"{path} is not UTF-8 text. Save it as UTF-8, or if it is gzipped, end its name in .gz."
+            f"{path} is not UTF-8 text. Save it as UTF-8 or, if it is gzipped, end its name in "
+            ".gz. Unpack any other archive."
         ) from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(

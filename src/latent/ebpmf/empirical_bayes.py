@@ -182,12 +182,7 @@ class EBPMF(Factorisation):
 
 
 def _save(checkpoint: Checkpoint, state: Ascent, trace: list[float]) -> None:
-    sides = {"document": state.documents, "word": state.words}
-    arrays = {
-        f"{name}_{field}": array
-        for name, side in sides.items()
-        for field, array in side._asdict().items()
-    }
-    checkpoint.save(
-        elbo=trace, document_earlier=state.earlier[0], word_earlier=state.earlier[1], **arrays
-    )
+    arrays = {"document_earlier": state.earlier[0], "word_earlier": state.earlier[1]}
+    for name, side in ("document", state.documents), ("word", state.words):
+        arrays |= {f"{name}_{field}": array for field, array in side._asdict().items()}
+    checkpoint.save(elbo=trace, **arrays)

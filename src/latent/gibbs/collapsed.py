@@ -27,5 +27,5 @@ def collapsed_sweep(
         raise ValueError(f"Give a uniform number for each of the {len(classes)} documents.")
     entries = counts.indptr, counts.indices, counts.data
     tallies = sizes, totals.sum(axis=1), totals.T.copy()
-    redraw_classes(entries, classes, tallies, (float(alpha), float(beta)), uniforms)
+    redraw_classes(entries, classes, tallies, (float(alpha), float(beta)), np.asarray(uniforms))
     return classes

@@ -74,4 +74,4 @@ def pool(sizes: Array, offsets: Array, variances: Array) -> Array:
 
     Each block has its sizes (B, K), its means less the overall means (B, K, D), and its variances.
     """
-    return np.einsum("bk,bkd->kd", sizes / sizes.sum(axis=0), variances + offsets**2)
+    return np.einsum("bk,bkd->kd", sizes / sizes.sum(axis=0), variances + offsets**2, order="F")

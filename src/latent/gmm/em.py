@@ -60,7 +60,8 @@ def sweep(
 def pool(family: ModuleType, moments: Sequence[Moments]) -> Moments:
     """Return the moments of all the points, given those of each block."""
     sizes, means, covariances = map(np.array, zip(*moments, strict=True))
-    overall = np.einsum("bk,bkd->kd", sizes / sizes.sum(axis=0), means)
+    # Stored by column, as one block's are: BLAS then multiplies them by the points sooner.
+    overall = np.einsum("bk,bkd->kd", sizes / sizes.sum(axis=0), means, order="F")
     return sizes.sum(axis=0), overall, family.pool(sizes, means - overall, covariances)
 
 

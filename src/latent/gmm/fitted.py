@@ -9,7 +9,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from latent.arrays import Array, Seed
-from latent.blocks import stack_blocks
+from latent.blocks import map_blocks
 from latent.estimators import has_fitted_columns
 from latent.gmm import given
 from latent.gmm.kinds import KINDS
@@ -95,7 +95,7 @@ class FittedMixture(DensityMixin, BaseEstimator):
                 given.check_points(X)
             return step(log_joints)
 
-        return stack_blocks(on_block, point_blocks(X, len(self.weights_), kind))
+        return np.concatenate(map_blocks(on_block, point_blocks(X, len(self.weights_), kind)))
 
     def _as_floats(self, X: Any, *, reset: bool) -> Array:
         is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in _FLOATS

@@ -93,8 +93,10 @@ def test_one_post_on_each_line(tmp_path, name, saved):
     ]
 
 
-def test_a_line_loses_the_headers_that_name_its_category(tmp_path):
+@pytest.mark.parametrize("space", [" ", "\t", "\xa0"])
+def test_a_line_loses_the_headers_that_name_its_category(tmp_path, space):
     text = "Xref: host a.b:1 c.d:22 Newsgroups: a.b, c.d Subject: Hi Followup-To: a.b Lines: 2"
+    text = text.replace(" ", space)
     path = write(tmp_path / "posts.txt", f'<doc id="a.b/1">{text}</doc>')
     assert rows(path)[0][2].split() == ["Subject:", "Hi", "Lines:", "2"]
     assert rows(path, keep_headers=True)[0][2] == text
@@ -105,6 +107,7 @@ def test_a_line_loses_the_headers_that_name_its_category(tmp_path):
     [
         ("", "holds no posts"),
         ("My posts\n" + LINES, "line 1: expected <doc"),
+        (LINES.rstrip() + " stray", "line 2: .*</doc> stray"),
         (LINES[:-8], "line 2: expected <doc"),
         (LINES.replace("\n", ""), "several posts"),
         (LINES + LINES, "rec.autos/7 twice"),

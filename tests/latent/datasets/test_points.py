@@ -82,6 +82,9 @@ def test_saved_points_come_back_exactly(tmp_path_factory, X, separator):
         ("1 2\n3 4\n", "could be labels or a feature"),
         ("x;y\n1;0\n3;1\n5;1\n", "could be labels or a feature"),
         ("1.0,2.0,3.0\n4.0,5.0,6.0\n7.0,8.0,9.0\n", "could be labels or a feature"),
+        ("q1,q2,q3\n" + "1,2,1\n2,1,2\n" * 9, "could be labels or a feature"),
+        ("height,age\n1.71,34\n1.65,58\n1.80,21\n", "could be labels or a feature"),
+        ("1.5\n2.5\n", "holds no points"),
         ("label,x,y\n1,2,3\n", "'label' must come last"),
         ("0,1,2\n0.5,0.7,1\n", "line 1: this could be a point or the numbers of the columns"),
         ("1,250\t3\t1\n2,500\t4\t1\n", "line 1: the comma in '1,250'"),
@@ -98,6 +101,15 @@ def test_whole_numbers_are_read_once_the_last_column_is_clear(read):
     assert read("1 2\n3 4\n", labelled=True)[1].tolist() == [2, 4]
     assert read("x Class\n1 2\n3 4\n")[1].tolist() == [2, 4]
     assert read("1 2 0\n3 4 1\n5 6 1\n")[1].tolist() == [0, 1, 1]
+
+
+def test_many_labels_are_read_if_they_are_numbered_in_order(read):
+    assert read("0.5 1\n0.7 2\n0.9 3\n")[1].tolist() == [1, 2, 3]
+
+
+def test_points_without_labels_may_have_one_column(read):
+    assert read("height\n1.5\n\n2\n", labelled=False)[0].tolist() == [[1.5], [2]]
+    assert read("1,5\n2,5\n", labelled=False)[0].tolist() == [[1, 5], [2, 5]]
 
 
 def test_points_without_labels_may_have_decimal_commas(read):

@@ -116,6 +116,7 @@ def test_blocks_and_threads_do_not_change_the_fit(kind, monkeypatch):
             results.append(fit(X, kind=kind, max_iter=5, tol=0).predict_proba(X))
     assert_array_equal(*results)
     assert_allclose(results[0], whole.predict_proba(X), atol=1e-9)
+    assert_array_equal(whole.predict(X), results[0].argmax(axis=1), strict=True)
 
 
 @pytest.mark.parametrize("convert", [np.float32, np.int16, np.asfortranarray, pd.DataFrame])
