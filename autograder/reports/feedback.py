@@ -8,6 +8,7 @@ from datetime import timedelta
 
 from autograder.course.errors import CourseError
 from autograder.course.folder import Course
+from autograder.records.results import Result
 from autograder.records.rubrics import TickedRubric
 from autograder.reports.reading import Reading, readings
 from autograder.reports.standings import Item, Standing
@@ -156,13 +157,17 @@ def _total(standing: Standing) -> str:
 
 
 def _summary(standing: Standing) -> list[str]:
-    problem = literal(standing.result.problem)
+    problem = literal(_problem(standing.result))
     if standing.withheld:
         return ["Your instructor has yet to confirm this grade. This is not a score of 0."]
     if standing.status == "not graded":
-        cause = problem or "The grader could not score your notebook."
+        if not problem:
+            return [
+                "The grader could not score your notebook. This is not a score of 0.",
+                "**What to do next.** Nothing for now: your instructor will look at it.",
+            ]
         return [
-            f"{cause} This is not a score of 0.",
+            f"{problem} This is not a score of 0.",
             "**What to do next.** Open your notebook, choose *Restart Kernel and Run All Cells*, "
             "and save it. Then ask your instructor whether you may hand that `.ipynb` file in "
             "again. Keep the file that you first handed in, and do not change it.",
@@ -183,6 +188,13 @@ def _summary(standing: Standing) -> list[str]:
             "taken off."
         )
     return lines
+
+
+def _problem(result: Result) -> str:
+    """What was wrong with the student's files. The grader's own failure is not their business."""
+    if not result.is_finished:
+        return ""
+    return re.sub(r"^The student (handed in .*); ask for .*", r"You \1.", result.problem)
 
 
 def _is_ungraded(standing: Standing, item: Item) -> bool:

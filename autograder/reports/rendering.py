@@ -34,11 +34,11 @@ MAX_PICTURES = 50
 
 # As in Jupyter, mathematics is taken out before the Markdown is read, so that its `_`, `*` and `|`
 # mean nothing there. Code and `\$` are matched only to be passed over.
-IN_PARAGRAPH = r"(?:\\.|(?!\n\s*\n)[^\\$`]){1,2000}?"
+IN_PARAGRAPH = r"(?:\\[^(]|(?!\n[ \t]*\n)[^\\$`]){1,2000}?"
 MATHS = re.compile(
     r"^[ ]{0,3}(?P<fence>`{3,}|~{3,})[^`\n]*\n.*?(?:^[ ]{0,3}(?P=fence)|\Z)|`[^`\n]+`|\\\$"
     r"|\$\$(?P<dollars>.{1,5000}?)\$\$"
-    r"|\\?\\\[(?P<brackets>(?=[^\]]{0,200}[\\=^_+<>]\W*\w).{1,5000}?)\\?\\\]"
+    r"|\\?\\\[(?P<brackets>(?=[^\]]{0,200}?(?:[=^_+<>]|\\\w))(?:(?!(?<!\\)\\\[).){1,5000}?)\\?\\\]"
     r"|(?P<block>\\begin\{(?P<name>[a-zA-Z]+\*?)\}.{1,5000}?\\end\{(?P=name)\})"
     rf"|\\?\\\((?P<parentheses>{IN_PARAGRAPH})\\?\\\)"
     rf"|\$(?!\d[^$\\]{{0,200}}\s\$\d)(?P<dollar>{IN_PARAGRAPH})\$",  # "$5 or $6" is money.

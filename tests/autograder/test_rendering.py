@@ -77,6 +77,12 @@ def test_what_only_looks_like_a_tag_is_kept():
         assert soup(text).text.strip() == text
 
 
+@pytest.mark.parametrize("opening", [r"\[ ", r"\[a=", r"\(", r"\begin{a}"])
+def test_openings_that_never_close_stay_text(opening):
+    """A search that went back over the text for each would not end."""
+    assert len(soup(opening * 20_000).text) > 10_000
+
+
 def test_alphabets_need_no_support_from_the_browser():
     letters = soup(r"$\mathcal N \boldsymbol\mu \mathbf{xy} \mathcal L$").text.strip()
     assert letters == "\U0001d4a9\U0001d741\U0001d431\U0001d432\u2112"
