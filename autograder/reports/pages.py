@@ -86,7 +86,7 @@ class Pages:
             cells += [_text("## What else you wrote"), *work.strays]
         # With nbgrader's metadata, the file could be taken for the assignment itself.
         cells = [cell | {"metadata": {}, "id": f"cell-{n}"} for n, cell in enumerate(cells)]
-        metadata = {"language_info": {"name": "python"}}
+        metadata = self.templates[0].metadata
         return json.dumps(
             {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
         )

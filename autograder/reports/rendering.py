@@ -76,9 +76,6 @@ NO_TAG = re.compile(
 )
 CLASSES = {"code": {"tex"}, "mi": {"tex", "function"}, "span": {"missing"}}
 
-_parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-_parser.validateLink = lambda url: True  # type: ignore[method-assign]  # The sanitiser decides.
-
 
 def render_markdown(
     text: str,
@@ -110,7 +107,8 @@ def render_markdown(
         return shown[-1]
 
     formulas: list[re.Match[str]] = []
-    tokens = _parser.parse(MATHS.sub(partial(_set_aside, formulas), text.replace("\ue000", "")))
+    parser = _parser(has_references="][" in text)
+    tokens = parser.parse(MATHS.sub(partial(_set_aside, formulas), text.replace("\ue000", "")))
     for token in (t for block in tokens for t in (block, *(block.children or ()))):
         if token.type == "image":
             _embed(token, find_picture(str(token.attrs["src"])))
@@ -120,7 +118,7 @@ def render_markdown(
             token.content = NO_TAG.sub("&lt;", token.content)
         elif token.type in ("heading_open", "heading_close"):  # They rank below the page's own.
             token.tag = f"h{min(int(token.tag[1]) + 3, 6)}"
-    page = _parser.renderer.render(tokens, _parser.options, {})
+    page = parser.renderer.render(tokens, parser.options, {})
 
     def checked(tag: str, attribute: str, value: str) -> str | None:
         if attribute == "src":
@@ -165,6 +163,14 @@ def render_cell(cell: Json, folder: Path | None = None, longest_side: int = LONG
 def stylesheet() -> Markup:
     """The styles of all that this module renders, for light and dark pages."""
     return Markup((files("autograder.reports") / "templates" / "work.css").read_text("utf-8"))
+
+
+@cache
+def _parser(has_references: bool) -> MarkdownIt:
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    parser.validateLink = lambda url: True  # type: ignore[method-assign]  # The sanitiser decides.
+    # "[Q2]: good" would vanish as the definition of a link that nothing uses.
+    return parser if has_references else parser.disable("reference")
 
 
 def _render_output(output: Json, longest_side: int) -> Markup:

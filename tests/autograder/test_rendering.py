@@ -72,8 +72,8 @@ def test_tex_that_cannot_be_converted_is_shown_as_typed():
     assert r"\unheard" in soup(r"$\unheard x$").text
 
 
-def test_what_only_looks_like_a_tag_is_kept():
-    for text in ("x<y and y>z", "a<b and c>d", "<your name>", "<!-- a note -->"):
+def test_what_only_looks_like_markup_is_kept():
+    for text in ("x<y and y>z", "a<b and c>d", "<your name>", "<!-- a note -->", "[Q2]: good"):
         assert soup(text).text.strip() == text
 
 

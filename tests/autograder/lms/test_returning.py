@@ -112,7 +112,9 @@ def test_canvas_delivers_each_page_in_the_format_of_its_name(course):
         set_settled(gradebook, "plain", "105", problem, True, marker="me")
         gradebook.db.commit()
     assert "Canvas would call the feedback plain.pdf" in give_back(course).output
-    assert "What to do next" in pack(course, "feedback/105 (paper).html").read_text()
+    page = pack(course, "feedback/105 (paper).html").read_text()
+    assert "You handed in only plain.pdf." in page
+    assert "What to do next" in page
 
     give_back(course, "--student", "104", "--partial")
     assert set(canvas_delivery(course, uploads)) == {"104"}
