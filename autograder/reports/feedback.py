@@ -168,9 +168,9 @@ def _summary(standing: Standing) -> list[str]:
             ]
         return [
             f"{problem} This is not a score of 0.",
-            "**What to do next.** Open your notebook, choose *Restart Kernel and Run All Cells*, "
-            "and save it. Then ask your instructor whether you may hand that `.ipynb` file in "
-            "again. Keep the file that you first handed in, and do not change it.",
+            "**What to do next.** Keep a copy of what you handed in. Open your notebook, choose "
+            "*Restart Kernel and Run All Cells*, and save it. Then ask your instructor whether you "
+            "may hand in that `.ipynb` file.",
         ]
     lines = [f"Your work was marked by hand, since it could not be run. {problem}"] * bool(problem)
     if pending := sum(item.slot.points for item in standing.items if item.score is None):

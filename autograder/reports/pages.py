@@ -79,7 +79,9 @@ class Pages:
             cells += self.prompts.get(question.key, [])
             if answer := work.answers.get(question.key):
                 cells += [_text("**Your answer**"), *answer]
-            if said := _said(question.remarks, question.comments):
+            # Jupyter would drop "<y and y>" as a tag. A space changes nothing in mathematics.
+            comments = [re.sub(r"<(?=[a-zA-Z/!?])", "< ", text) for text in question.comments]
+            if said := _said(question.remarks, comments):
                 cells.append(_text(f"**Feedback**\n\n{said}"))
         cells += [_text(text) for text in _appendices(feedback)]
         if work.strays:
