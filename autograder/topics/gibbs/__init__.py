@@ -3,10 +3,16 @@
 from autograder.questions import Assignment
 from latent.datasets.newsgroups import ARCHIVE
 
-from . import counting, probes, reporting, sampling, tags
+from . import chain, counting, probes, reporting, sampling, tags
 
 ASSIGNMENT = Assignment(
-    questions=[*counting.QUESTIONS, *sampling.QUESTIONS, *tags.QUESTIONS, *reporting.QUESTIONS],
+    questions=[
+        *counting.QUESTIONS,
+        *sampling.QUESTIONS,
+        *chain.QUESTIONS,
+        *tags.QUESTIONS,
+        *reporting.QUESTIONS,
+    ],
     probes=probes,
     downloads=[ARCHIVE],
 )

@@ -1,4 +1,4 @@
-"""The questions that build the sampler."""
+"""The questions that build a sweep of the sampler."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,42 +6,15 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.special import log_softmax
+from scipy.special import log_softmax, logsumexp
 
-from autograder.questions import Check, Question
-from latent.arrays import Array
+from autograder.questions import Check, Function, Question
+from latent.arrays import Array, Counts
 from latent.gibbs import steps
-from latent.gibbs.chain import run_chain
 
 from . import distributions, probes
 
 Rng = np.random.Generator
-
-KEEP_SPARSE = "Keep the counts sparse: no step needs an array of N x V numbers."
-
-
-def _saving_when(
-    is_due: Callable[[int, int], bool],
-    sweep: Callable[[Array], Array],
-    classes: Array,
-    n_sweeps: int,
-    save: Callable[[int, Array], None],
-    done: int,
-) -> Array:
-    """A chain that saves at the wrong times: whenever `is_due(number, done)`, and at its end."""
-    for number in range(done + 1, n_sweeps + 1):
-        classes = sweep(classes)
-        if is_due(number, done) or number == n_sweeps:
-            save(number, classes)
-    return classes
-
-
-def _only_tens(sweep: Any, classes: Array, n_sweeps: int, save: Any, done: int) -> Array:
-    def save_tens(number: int, classes: Array) -> None:
-        if number % 10 == 0:
-            save(number, classes)
-
-    return run_chain(sweep, classes, n_sweeps, save_tens, done)
 
 
 def _seed(rng: Rng) -> dict[str, Any]:
@@ -51,205 +24,341 @@ def _seed(rng: Rng) -> dict[str, Any]:
 def _model(rng: Rng, lengths: tuple[int, ...] = (4, 9, 6, 12, 3)) -> dict[str, Any]:
     return {
         "counts": sparse.csr_array(rng.multinomial(lengths, rng.dirichlet(np.ones(7)))),
-        "log_weights": np.log(rng.dirichlet([1, 3, 6])),
+        "log_weights": np.log(rng.permutation([0.1, 0.3, 0.6])),
         "log_components": np.log(rng.dirichlet(np.ones(7), size=3)),
     }
 
 
-def _classes(rng: Rng, used: tuple[int, ...] = (0, 1, 2, 3)) -> dict[str, Any]:
-    counts = sparse.csr_array(rng.poisson(1.2, size=(12, 7)))
-    return {"counts": counts, "classes": rng.permutation(np.resize(used, 12)), "n_components": 4}
+def _classes(rng: Rng, sizes: tuple[int, ...] = (4, 2, 5, 1)) -> dict[str, Any]:
+    classes = rng.permutation(np.repeat(range(len(sizes)), sizes))
+    counts = sparse.csr_array(rng.poisson(1.2, size=(len(classes), 7)))
+    return {"counts": counts, "classes": classes, "n_components": len(sizes)}
 
 
-def _two_documents(rng: Rng, certain: bool = False) -> dict[str, Any]:
-    scores = rng.permuted(np.tile([0.0, 0.7, 1.2, 2.0], (2, 1)), axis=1)
-    if certain:
+def _two_documents(rng: Rng, impossible: bool = False) -> dict[str, Any]:
+    scores = np.array([[0.7, 2.0, 0.0, 1.2], [2.0, 0.0, 1.2, 0.7]]) + rng.uniform(0, 0.2, (2, 4))
+    if impossible:
         scores[[0, 1], [0, 3]] -= 5000
     return {"log_probabilities": log_softmax(scores, axis=1), **_seed(rng)}
 
 
-def _concentration(rng: Rng, tiny: bool = False) -> dict[str, Any]:
-    concentration = rng.uniform(0.4, 3, size=(2, 5))
-    if tiny:
-        concentration[0, :3] = concentration[1] = 0.001
-    return {"concentration": concentration, **_seed(rng)}
+def _certain_documents(rng: Rng) -> dict[str, Any]:
+    return {"log_probabilities": 5000.0 * (np.eye(7)[rng.permutation(7)[:5]] - 1), **_seed(rng)}
 
 
-def _totals(rng: Rng, empty: bool = False) -> dict[str, Any]:
-    sizes = rng.permutation([0, 2, 5] if empty else [1, 2, 6])
-    totals = rng.permuted(np.tile([1, 1, 3, 9], (3, 1)), axis=1) * (sizes > 0)[:, None]
-    alpha, beta = rng.uniform([0.6, 1.5], [0.9, 2]) if empty else rng.uniform([6, 2], [8, 3])
-    return {"sizes": sizes, "totals": totals, "alpha": alpha, "beta": beta, **_seed(rng)}
+def _concentration(rng: Rng, rows: Any, copies: int = 40) -> dict[str, Any]:
+    concentration = np.array(rows) * rng.uniform(0.95, 1.05)
+    return {"concentration": concentration, "copies": copies, **_seed(rng)}
 
 
-def _state(rng: Rng, classes: list[int], alpha: float, beta: float) -> dict[str, Any]:
+def _totals(rng: Rng, sizes: list[int], alpha: float, beta: float) -> dict[str, Any]:
+    order = rng.permutation(len(sizes))
+    totals = np.array([[1, 1, 4], [7, 1, 2], [1, 3, 1], [2, 9, 5]]) * np.sign(sizes)[:, None]
+    priors = {"alpha": alpha * rng.uniform(0.95, 1.05), "beta": beta * rng.uniform(0.95, 1.05)}
+    return {"sizes": np.array(sizes)[order], "totals": totals[order], **priors, **_seed(rng)}
+
+
+def _state(rng: Rng, classes: list[int], alpha: float, beta: float, repeats: int) -> dict[str, Any]:
     return {
-        "counts": sparse.csr_array(np.repeat([[3, 1], [1, 2]], len(classes) // 2, axis=0)),
+        "counts": sparse.csr_array(np.repeat([[5, 1], [1, 4]], len(classes) // 2, axis=0)),
         "classes": np.array(classes),
-        "alpha": alpha * rng.uniform(0.9, 1.1),
-        "beta": beta * rng.uniform(0.9, 1.1),
+        "alpha": alpha * rng.uniform(0.95, 1.05),
+        "beta": beta * rng.uniform(0.95, 1.05),
+        "repeats": repeats,
         **_seed(rng),
     }
 
 
-def _run(rng: Rng, extra: int = 0, done: int = 0) -> dict[str, Any]:
-    n_sweeps = 10 * int(rng.integers(3, 6)) + extra
-    return {"classes": rng.integers(500, size=4), "n_sweeps": n_sweeps, "done": done}
+def _scoring(score: Callable[[Array, Array, Array], Array]) -> Function:
+    """An answer that normalises the wrong scores, which `score` makes of dense counts."""
+    return lambda counts, *logs: log_softmax(score(counts.toarray(), *logs), axis=1)
 
 
-_large = partial(Check, "a large corpus", _seed, megabytes=9, hint=KEEP_SPARSE, draws=1)
+def _normalising(normalise: Callable[[Array], Array]) -> Function:
+    """An answer that has the right scores, and normalises them in this way."""
+    return lambda *model: normalise(steps.class_log_scores(*model))
+
+
+def _totalling(change: Callable[[Array, Array], tuple[Array, Array]]) -> Function:
+    """An answer that makes this change to the right sizes and totals."""
+    return lambda *state: change(*steps.class_totals(*state))
+
+
+def _last_document(counts: Counts, classes: Array, n_components: int) -> tuple[Array, Array]:
+    totals = np.zeros((n_components, counts.shape[1]))
+    totals[classes] = counts.toarray()
+    return np.bincount(classes, minlength=n_components), totals
+
+
+_large = partial(
+    Check,
+    "a large corpus",
+    _seed,
+    weight=3,
+    megabytes=9,
+    hint="Keep the counts sparse: no step needs an array of N x V numbers.",
+    symptoms=["memory"],
+    draws=1,
+)
+_probabilities = partial(Check, rtol=1e-4, atol=1e-4)
 _pairs = partial(
     Check,
-    probe=probes.tally_pairs,
-    compare=probes.same_distribution,
+    probe=probes.many_class_draws,
+    compare=probes.same_pairs,
     truth=distributions.pairs_of_classes,
+    draws=1,
 )
 _dirichlet = partial(
     Check,
     probe=probes.many_dirichlet_draws,
-    compare=probes.same_dirichlets,
+    compare=probes.same_dirichlet,
     truth=distributions.dirichlet,
     draws=1,
 )
-_parameters = partial(_dirichlet, probe=probes.many_parameter_draws, truth=distributions.parameters)
-_sweeps = partial(
-    _pairs,
-    probe=probes.tally_sweeps,
-    truth=distributions.sweep,
+_parameters = partial(
+    Check,
+    probe=probes.many_parameter_draws,
+    compare=[probes.same_dirichlet, probes.same_dirichlet],
+    truth=distributions.parameters,
     draws=1,
-    hint="A sweep inherits the faults of its steps, so make 3a to 3e pass first.",
 )
-_runs = partial(Check, probe=probes.with_toy_sweep, compare=probes.same_run)
+_sweeps = partial(
+    Check, probe=probes.many_sweeps, compare=probes.same_sweeps, truth=distributions.sweep, draws=1
+)
+
+CLASS_LOG_PROBABILITIES = Question(
+    "class_log_probabilities",
+    reference=steps.class_log_probabilities,
+    keeps_arguments=True,
+    examples=[
+        {
+            "counts": sparse.csr_array([[1, 0], [0, 2], [1, 1]]),
+            "log_weights": np.log([0.25, 0.75]),
+            "log_components": np.log([[0.6, 0.4], [0.2, 0.8]]),
+        }
+    ],
+    checks=[
+        _probabilities("ordinary documents", _model, weight=4),
+        _probabilities(
+            "a document with no tokens",
+            partial(_model, lengths=(5, 0, 8, 0)),
+            hint="With no tokens to go by, a document's class probabilities are the weights pi.",
+            symptoms=["nan", "values", "shape"],
+        ),
+        _probabilities(
+            "very long documents",
+            partial(_model, lengths=(50_000, 3000)),
+            weight=2,
+            hint="A long document's log-probabilities are far below -745, where exp gives 0 and "
+            "a floor distorts them. Stay in log space, in double precision.",
+            symptoms=["nan", "values"],
+        ),
+        _large(probe=probes.on_large_counts, rtol=1e-4, atol=1e-4),
+    ],
+    mistakes={
+        "The class weights are missing from your probabilities.": (
+            _scoring(lambda X, log_pi, log_mu: X @ log_mu.T)
+        ),
+        "You add the weights pi, not their logarithms.": (
+            _scoring(lambda X, log_pi, log_mu: X @ log_mu.T + np.exp(log_pi))
+        ),
+        "You subtract the logarithms of the weights, and should add them.": (
+            _scoring(lambda X, log_pi, log_mu: X @ log_mu.T - log_pi)
+        ),
+        "You multiply by log pi. A product of probabilities is a sum of their logarithms.": (
+            _scoring(lambda X, log_pi, log_mu: X @ log_mu.T * log_pi)
+        ),
+        "You count the class weight once for each token, not once for the document.": (
+            _scoring(lambda X, log_pi, log_mu: X @ (log_mu.T + log_pi))
+        ),
+        "You multiply the counts by mu, not by log mu.": (
+            _scoring(lambda X, log_pi, log_mu: X @ np.exp(log_mu.T) + log_pi)
+        ),
+        "You take the logarithm of a sum over words. You need the sum of their logarithms.": (
+            _scoring(lambda X, log_pi, log_mu: np.log(X @ np.exp(log_mu.T)) + log_pi)
+        ),
+        "You count each word once, however often the document uses it.": (
+            _scoring(lambda X, log_pi, log_mu: (X > 0) @ log_mu.T + log_pi)
+        ),
+        "You divide the counts by the document's length. Every token is evidence.": (
+            _scoring(lambda X, log_pi, log_mu: X / X.sum(1)[:, None].clip(1) @ log_mu.T + log_pi)
+        ),
+        "You add the weights after normalising, so the probabilities no longer sum to one.": (
+            lambda X, log_pi, log_mu: log_softmax(X @ log_mu.T, axis=1) + log_pi
+        ),
+        "Your rows are not normalised: their probabilities do not sum to one.": (
+            steps.class_log_scores
+        ),
+        "You normalise over documents, not over classes.": (
+            _normalising(partial(log_softmax, axis=0))
+        ),
+        "You normalise the whole table at once, not each row: name the axis.": (
+            _normalising(log_softmax)
+        ),
+        "You subtract each row's largest score, but not the logarithm of the row's sum.": (
+            _normalising(lambda scores: scores - scores.max(axis=1, keepdims=True))
+        ),
+        "You divide by the logarithm of the row's sum. In log space, subtract it.": (
+            _normalising(lambda scores: scores / logsumexp(scores, axis=1, keepdims=True))
+        ),
+        "You subtract the sum of the logarithms, not the logarithm of the sum.": (
+            _normalising(lambda scores: scores - scores.sum(axis=1, keepdims=True))
+        ),
+        "You return probabilities, but the question asks for their logarithms.": (
+            lambda *model: np.exp(steps.class_log_probabilities(*model))
+        ),
+    },
+)
+
+DRAW_CLASSES = Question(
+    "draw_classes",
+    reference=steps.sample_classes,
+    keeps_arguments=True,
+    examples=[{"log_probabilities": np.log([[0.2, 0.8], [0.6, 0.4]]), "seed": 0}],
+    checks=[
+        _pairs("the classes' joint distribution", _two_documents, weight=7),
+        _pairs(
+            "classes that are all but impossible",
+            partial(_two_documents, impossible=True),
+            weight=2,
+        ),
+        Check(
+            "certain classes, as integers",
+            _certain_documents,
+            probe=probes.with_generator,
+            compare=probes.same_integers,
+            edge=True,
+        ),
+    ],
+)
+
+CLASS_TOTALS = Question(
+    "class_totals",
+    reference=steps.class_totals,
+    parts={"sizes": 1, "totals": 2},
+    keeps_arguments=True,
+    examples=[
+        {
+            "counts": sparse.csr_array([[1, 0, 2], [0, 3, 0], [4, 0, 1]]),
+            "classes": np.array([0, 1, 0]),
+            "n_components": 2,
+        }
+    ],
+    checks=[
+        Check(
+            "every class in use",
+            _classes,
+            weight=4,
+            mistakes={
+                "You average the counts of a class's documents, and should add them up.": (
+                    _totalling(lambda sizes, totals: (sizes, totals / sizes[:, None]))
+                )
+            },
+        ),
+        Check(
+            "empty classes",
+            partial(_classes, sizes=(4, 0, 8, 0)),
+            weight=2,
+            hint="A class with no documents still has its place in both results, and its counts "
+            "are 0. There are `n_components` classes.",
+            symptoms=["shape", "nan", "values", "IndexError", "ValueError"],
+        ),
+        Check("dense results", _classes, compare=[probes.same_and_dense] * 2, draws=1, edge=True),
+        _large(probe=probes.on_large_classes),
+    ],
+    mistakes={
+        "You count the documents that hold a word, not its tokens.": (
+            lambda counts, *rest: steps.class_totals(counts.sign(), *rest)
+        ),
+        "A class's size is its number of documents, not of tokens.": (
+            _totalling(lambda sizes, totals: (totals.sum(axis=1), totals))
+        ),
+        "Each class gets the counts of its last document only. `=` overwrites, and so does "
+        "`totals[classes] += ...` with repeated indices.": _last_document,
+    },
+)
+
+DRAW_LOG_DIRICHLET = Question(
+    "draw_log_dirichlet",
+    reference=steps.draw_log_dirichlet,
+    keeps_arguments=True,
+    examples=[{"concentration": np.array([[0.5, 1, 3], [2, 2, 4]]), "copies": 40, "seed": 0}],
+    checks=[
+        _dirichlet(
+            "a table of ordinary concentrations",
+            partial(_concentration, rows=[[0.2, 0.5, 1.2, 2, 4], [0.2, 3, 0.6, 0.4, 1.5]]),
+            weight=3,
+        ),
+        _dirichlet(
+            "a single vector",
+            partial(_concentration, rows=[0.3, 1, 4], copies=1),
+            weight=2,
+            hint="Your function works for a table (K, V), but not for a vector (V,). The last "
+            "axis of either is axis -1.",
+            symptoms=["shape", "form", "IndexError", "ValueError", "TypeError"],
+        ),
+        # This is what the question teaches, and so it is no edge case.
+        _dirichlet(
+            "tiny concentrations",
+            partial(_concentration, rows=[[0.001, 0.001, 0.001, 0.8, 2], [0.001] * 5]),
+            weight=5,
+            hint="With a tiny concentration, a gamma draw or a power of u rounds to 0, and a "
+            "floor distorts it. Work with their logarithms from start to end.",
+            symptoms=["nan", "values"],
+            edge=False,
+        ),
+    ],
+)
+
+DRAW_PARAMETERS = Question(
+    "draw_parameters",
+    reference=steps.sample_parameters,
+    parts={"log_weights": 2, "log_components": 3},
+    keeps_arguments=True,
+    checks=[
+        _parameters(
+            "the distributions of pi and mu",
+            partial(_totals, sizes=[1, 2, 1, 5], alpha=0.45, beta=2.6),
+            weight=7,
+        ),
+        _parameters(
+            "an empty class",
+            partial(_totals, sizes=[0, 2, 1, 5], alpha=2.6, beta=0.45),
+            weight=3,
+            hint="An empty class keeps its place, and its concentration is the prior alone.",
+            symptoms=["nan", "shape", "form"],
+        ),
+    ],
+    stand_ins={"draw_log_dirichlet": probes.library_dirichlet},
+)
+
+GIBBS_SWEEP = Question(
+    "gibbs_sweep",
+    reference=steps.gibbs_sweep,
+    seconds=15,
+    keeps_arguments=True,
+    checks=[
+        _sweeps(
+            "a sweep from two unequal classes",
+            partial(_state, classes=[0] * 9 + [1], alpha=0.6, beta=5, repeats=1500),
+            weight=7,
+        ),
+        _sweeps(
+            "a sweep from one full class and one empty one",
+            partial(_state, classes=[0] * 10, alpha=8, beta=0.5, repeats=600),
+            weight=3,
+            hint="There are `n_components` classes, even if some of them have no documents.",
+            symptoms=["IndexError"],
+        ),
+    ],
+    stand_ins={"draw_log_dirichlet": probes.library_dirichlet},
+)
 
 QUESTIONS = [
-    Question(
-        "class_log_probabilities",
-        reference=steps.class_log_probabilities,
-        checks=[
-            Check("ordinary documents", _model, rtol=1e-4, atol=1e-4),
-            Check(
-                "an empty document and a very long one",
-                partial(_model, lengths=(0, 50_000, 3000)),
-                rtol=1e-4,
-                atol=1e-4,
-                hint="A log-probability of -2000 is finite, but its exp is 0. Stay in log space.",
-            ),
-            _large(probe=probes.on_large_counts, weight=2, rtol=1e-4, atol=1e-4),
-        ],
-        mistakes={
-            "The class weights are missing from your probabilities.": (
-                lambda *model: steps.class_log_probabilities(model[0], 0 * model[1], model[2])
-            ),
-            "Your rows are not normalised: their probabilities do not sum to one.": (
-                steps.class_log_scores
-            ),
-            "You normalise over documents, not over classes.": (
-                lambda *model: log_softmax(steps.class_log_scores(*model), axis=0)
-            ),
-            "You return probabilities, but the question asks for their logarithms.": (
-                lambda *model: np.exp(steps.class_log_probabilities(*model))
-            ),
-        },
-    ),
-    Question(
-        "draw_classes",
-        reference=steps.sample_classes,
-        checks=[
-            _pairs(
-                "the classes' joint distribution",
-                _two_documents,
-                hint="Draw 10,000 copies of one row, and compare the classes' shares with its exp.",
-            ),
-            _pairs("classes that are all but impossible", partial(_two_documents, certain=True)),
-        ],
-    ),
-    Question(
-        "class_totals",
-        reference=steps.class_totals,
-        checks=[
-            Check("every class in use", _classes),
-            Check(
-                "empty classes",
-                partial(_classes, used=(0, 2, 2)),
-                hint="A class with no documents still has its place in both results.",
-            ),
-            _large(probe=probes.on_large_classes, weight=3),
-        ],
-        mistakes={
-            "You count the documents that hold a word, not its tokens.": (
-                lambda counts, *rest: steps.class_totals(counts.sign(), *rest)
-            ),
-            "A class's size is its number of documents, not of tokens.": (
-                lambda *state: ((totals := steps.class_totals(*state)[1]).sum(axis=1), totals)
-            ),
-        },
-    ),
-    Question(
-        "draw_log_dirichlet",
-        reference=steps.draw_log_dirichlet,
-        checks=[
-            _dirichlet(
-                "ordinary concentrations",
-                _concentration,
-                hint="Every entry of every row needs its own h and its own u.",
-            ),
-            _dirichlet(
-                "tiny concentrations",
-                partial(_concentration, tiny=True),
-                weight=3,
-                hint="A tiny gamma draw rounds to 0, and a floor distorts it. Draw its logarithm, "
-                "with a new h and a new u for every entry.",
-            ),
-        ],
-    ),
-    Question(
-        "draw_parameters",
-        reference=steps.sample_parameters,
-        checks=[
-            _parameters("the distributions of pi and mu", _totals),
-            _parameters(
-                "an empty class",
-                partial(_totals, empty=True),
-                hint="Nothing is known about an empty class but its prior.",
-            ),
-        ],
-        stand_ins={"draw_log_dirichlet": probes.library_dirichlet},
-    ),
-    Question(
-        "run_chain",
-        reference=run_chain,
-        checks=[
-            _runs("a whole number of tens", _run),
-            _runs("a last sweep between checkpoints", partial(_run, extra=4)),
-            _runs("a resumed run", partial(_run, done=13), weight=2),
-        ],
-        mistakes={
-            "You do not save after the last sweep, unless its number is a multiple of ten.": (
-                _only_tens
-            ),
-            "You save after every sweep, not after every tenth.": (
-                partial(_saving_when, lambda number, done: True)
-            ),
-            "You count the tens from `done`. Save when the sweep's own number is a multiple.": (
-                partial(_saving_when, lambda number, done: (number - done) % 10 == 0)
-            ),
-            "You ignore `done`, so a resumed run repeats sweeps.": (
-                lambda step, start, n_sweeps, save, _: run_chain(step, start, n_sweeps, save, 0)
-            ),
-        },
-    ),
-    Question(
-        "gibbs_sweep",
-        reference=steps.gibbs_sweep,
-        checks=[
-            _sweeps(
-                "a sweep from two unequal classes",
-                partial(_state, classes=[0, 0, 0, 0, 0, 0, 0, 0, 0, 1], alpha=4, beta=4),
-            ),
-            _sweeps(
-                "a sweep from one full class and one empty one",
-                partial(_state, classes=[0] * 10, alpha=8, beta=0.5),
-            ),
-        ],
-    ),
+    CLASS_LOG_PROBABILITIES,
+    DRAW_CLASSES,
+    CLASS_TOTALS,
+    DRAW_LOG_DIRICHLET,
+    DRAW_PARAMETERS,
+    GIBBS_SWEEP,
 ]

@@ -238,69 +238,64 @@ def summarise_clusters(clusters, categories, K):
     ],
 }
 
-WRONG = {
+TIES_AS_MET = """
+def commonest_counts(posts, post_id, n_words):
+    totals = Counter(word for text in posts.values() for word in tokenize(text))
+    own = Counter(tokenize(posts[post_id]))
+    return np.array([own[word] for word, _ in totals.most_common(n_words)])
+"""
+BY_THE_FACT = """
+def draw_log_dirichlet(a, rng):
+    logs = np.log(rng.gamma(a + 1)) + np.log(rng.random(a.shape)) / a
+    return logs - logsumexp(logs, axis=-1, keepdims=True)
+"""
+CUMULATIVE = """
+def draw_classes(log_p, rng):
+    return (np.exp(log_p).cumsum(axis=1) < rng.random((len(log_p), 1))).sum(axis=1)
+"""
+GUESSED_SHAPE = """
+def count_vectors(texts, dictionary):
+    column = {word: j for j, word in enumerate(dictionary)}
+    cells = [(i, column[t]) for i, s in enumerate(texts) for t in tokenize(s) if t in column]
+    return sparse.csr_array((np.ones(len(cells)), tuple(np.transpose(cells))))
+"""
+MEAN = "(lambda a: a / a.sum())"
+
+#: Answers that are right but for one edge case, and what they are told.
+NEARLY_RIGHT = {
     "build_dictionary": [
         (changed(DICTIONARY, "sorted", "list"), "first appearance"),
-        (changed(DICTIONARY, "in tokenize(text)", "in set(tokenize(text))"), "not its tokens"),
         (changed(DICTIONARY, ">=", ">"), "exactly min_length"),
+        (changed(DICTIONARY, " and t not in stop_words", ""), "the stop words", "short"),
+        (changed(DICTIONARY, "for text in texts", "for text in [''.join(texts)]"), "run together"),
     ],
     "count_vectors": [
-        (changed(VECTORS, "+= 1", "= 1"), "not how often"),
-        (changed(VECTORS, "zip(dictionary", "zip(sorted(dictionary)"), "alphabetical"),
         (DENSE_VECTORS, "too much memory"),
         (changed(VECTORS, "X.tocsr()", "X.tocsr().astype(int).astype(np.uint8)"), "overflow"),
-        (
-            """
-from sklearn.feature_extraction.text import CountVectorizer as Counting
-def count_vectors(texts, dictionary):
-    return Counting(token_pattern="[a-z]+", vocabulary=dictionary).transform(texts)
-""",
-            "write this yourself",
-        ),
+        (changed(VECTORS, "token in column", "True"), "not in the dictionary"),
     ],
     "commonest_counts": [
-        (changed(COMMONEST, "return [", "return [[").rstrip() + "]", "one row"),
-        (changed(COMMONEST, "posts.values()", "[posts[post_id]]"), "the one post"),
+        (TIES_AS_MET, "first appearance"),
+        (changed(COMMONEST, "n_words)\n", "n_words, 3)\n"), "Leave no word out"),
     ],
     "class_log_probabilities": [
-        (changed(PROBABILITIES, " + log_pi", ""), "weights are missing"),
-        (changed(PROBABILITIES, "axis=1", "axis=0"), "over documents"),
         (changed(PROBABILITIES, "X.dot", "X.toarray().dot"), "Keep the counts sparse"),
         (changed(PROBABILITIES, "scores -= ", "unused = "), "Stay in log space"),
     ],
-    "draw_classes": [
-        ("def draw_classes(log_p, rng): return log_p.argmax(axis=1)", "most probable class"),
-        (changed(GUMBEL, "log_p + ", "np.exp(log_p) + "), "as if they were logarithms"),
-        (changed(GUMBEL, "gumbel", "random"), "right probabilities"),
-        (changed(GUMBEL, "(axis=1)", "(axis=1) + 1"), "from 0 to K - 1"),
+    "draw_classes": [(changed(GUMBEL, "(axis=1)", "(axis=1) * 1.0"), "not integers")],
+    "class_totals": [
+        (changed(TOTALS, "range(K)", "np.unique(c)"), "no documents"),
+        (changed(TOTALS, "range(K)", "range(c.max() + 1)"), "no documents"),
+        (changed(TOTALS, "X[m]", "X.toarray()[m]"), "Keep the counts sparse"),
         (
-            "def draw_classes(p, rng): return (np.exp(p).cumsum(1) < rng.random()).sum(1)",
-            "share one random number",
+            "def class_totals(X, c, K):\n"
+            "    return np.bincount(c, minlength=K), sparse.csr_array(np.eye(K)[c].T) @ X",
+            "a sparse array where a dense one",
         ),
     ],
-    "class_totals": [
-        (changed(TOTALS, "X[m]", "(X[m] > 0)"), "not its tokens"),
-        (changed(TOTALS, "range(K)", "np.unique(c)"), "no documents"),
-    ],
-    "draw_log_dirichlet": [
-        (changed(DIRICHLET, "axis=-1", "axis=1"), "raised"),
-        (PLAIN_DIRICHLET, "rounds to 0"),
-        (changed(PLAIN_DIRICHLET, "-1, a)", "-1, a) + 1e-300"), "floor distorts"),
-        (changed(DIRICHLET, " - rng.exponential(1 / a)", ""), "leave out the factor"),
-        (changed(DIRICHLET, "axis=-1", "axis=0"), "do not sum to one"),
-    ],
-    "draw_parameters": [
-        (changed(PARAMETERS, "sizes + alpha", "sizes"), "forget the prior when you draw pi"),
-        (changed(PARAMETERS, "row + beta", "row"), "forget the prior when you draw mu"),
-        (changed(PARAMETERS, "alpha, beta", "beta, alpha"), "mix up alpha and beta"),
-        (changed(PARAMETERS, "rng.dirichlet", "(lambda a: a / a.sum())"), "posterior mean"),
-        (changed(PARAMETERS, "np.log", ""), "their logarithms"),
-    ],
+    "draw_log_dirichlet": [(changed(DIRICHLET, "axis=-1", "axis=1"), "not for a vector")],
     "gibbs_sweep": [
-        (changed(SWEEP, " + rng.gumbel(size=scores.shape)", ""), "most probable class"),
-        (changed(SWEEP, "rng.dirichlet", "(lambda a: a / a.sum())"), "posterior means"),
-        (changed(SWEEP, "alpha + ", "").replace("beta + ", ""), "forget the prior"),
-        (changed(SWEEP, "beta + ", ""), "forget the prior when you draw mu"),
+        (changed(SWEEP, "eye(K)", "eye(classes.max() + 1)"), "joins the empty class"),
     ],
     "run_chain": [
         (
@@ -313,12 +308,117 @@ def count_vectors(texts, dictionary):
         ),
         (changed(CHAIN, " or done == n_sweeps", ""), "after the last sweep"),
         (changed(CHAIN, "    while", "    done = 0\n    while"), "ignore `done`"),
+    ],
+    "tagged_concentrations": [
+        (changed(CONCENTRATIONS, "t != -1", "True"), "have no tag"),
+        (changed(CONCENTRATIONS, "gammas.copy()", "gammas"), "changes its argument `gammas`"),
+    ],
+    "tagged_log_probabilities": [
+        (changed(TAGGED, "tags >= 0", ":"), "have no tag"),
+        (changed(TAGGED, "log_p.copy()", "log_p"), "changes its argument"),
+        (
+            changed(TAGGED, "logsumexp(scores, axis=1)", "np.log(np.exp(scores).sum(axis=1))"),
+            "Stay in log space",
+        ),
+    ],
+    "summarise_clusters": [
+        (changed(SUMMARY, "range(K)", "np.unique(clusters)"), "Every cluster has an entry"),
+        (changed(SUMMARY, "sorted", "list"), "first appearance"),
+    ],
+}
+ONE_EDGE_CASE = {name: [source for source, *_ in nearly] for name, nearly in NEARLY_RIGHT.items()}
+
+WRONG = {
+    "build_dictionary": [
+        (changed(DICTIONARY, "in tokenize(text)", "in set(tokenize(text))"), "not its tokens"),
+        (changed(DICTIONARY, "tokenize(text)", "text.lower().split()"), "at spaces"),
+        (changed(DICTIONARY, "word for word, _", "pair for pair"), "the words alone"),
+    ],
+    "count_vectors": [
+        (changed(VECTORS, "+= 1", "= 1"), "not how often"),
+        (changed(VECTORS, "zip(dictionary", "zip(sorted(dictionary)"), "alphabetical"),
+        (changed(VECTORS, "token in column", "column.get(token)"), "first word"),
+        (changed(VECTORS, "tokenize(text)", "text.split()"), "at spaces"),
+        (GUESSED_SHAPE, "Every text has a row"),
+        (
+            """
+from sklearn.feature_extraction.text import CountVectorizer as Counting
+def count_vectors(texts, dictionary):
+    return Counting(token_pattern="[a-z]+", vocabulary=dictionary).transform(texts)
+""",
+            "write this yourself",
+        ),
+    ],
+    "commonest_counts": [
+        (changed(COMMONEST, "return [", "return [[").rstrip() + "]", "one row"),
+        (changed(COMMONEST, "posts.values()", "[posts[post_id]]"), "the one post"),
+        (changed(COMMONEST, "posts.values()", "posts"), "posts' ids"),
+    ],
+    "class_log_probabilities": [
+        (changed(PROBABILITIES, " + log_pi", ""), "weights are missing"),
+        (changed(PROBABILITIES, "axis=1", "axis=0"), "over documents"),
+        (changed(PROBABILITIES, "+ log_pi", "+ np.exp(log_pi)"), "not their logarithms"),
+    ],
+    "draw_classes": [
+        ("def draw_classes(log_p, rng): return log_p.argmax(axis=1)", "most probable class"),
+        (changed(GUMBEL, "log_p + ", "np.exp(log_p) + "), "as if they were logarithms"),
+        (changed(GUMBEL, "gumbel", "random"), "right probabilities"),
+        (changed(GUMBEL, "(axis=1)", "(axis=1) + 1"), "from 1 to K"),
+        (changed(GUMBEL, "log_p.shape", "log_p.shape[1]"), "not drawn independently"),
+        (changed(GUMBEL, "rng.gumbel", "np.random.default_rng(0).gumbel"), "fixed seed"),
+        (changed(CUMULATIVE, "(len(log_p), 1)", ""), "share one random number"),
+        (changed(CUMULATIVE, "(axis=1) <", "(axis=1)[:, :-2] <"), "never draw the last class"),
+        (changed(CUMULATIVE, "return", "drawn ="), "`return` missing"),
+    ],
+    "class_totals": [
+        (changed(TOTALS, "X[m]", "(X[m] > 0)"), "not its tokens"),
+        (changed(TOTALS, "X[m].sum", "X[m].toarray().mean"), "average"),
+    ],
+    "draw_log_dirichlet": [
+        (PLAIN_DIRICHLET, "rounds to 0"),
+        (changed(PLAIN_DIRICHLET, "-1, a)", "-1, a) + 1e-300"), "floor distorts"),
+        (changed(DIRICHLET, " - rng.exponential(1 / a)", ""), "leave out the factor"),
+        (changed(DIRICHLET, "axis=-1", "axis=0"), "wrong axis"),
+        (changed(BY_THE_FACT, ", axis=-1, keepdims=True", ""), "whole table", "own", "one u"),
+        (changed(BY_THE_FACT, "a + 1", "a"), "h from Gamma(a)"),
+        (changed(BY_THE_FACT, "/ a", "* a"), "power a, not 1/a"),
+        (changed(BY_THE_FACT, " / a", ""), "leave out the power"),
+        (changed(BY_THE_FACT, ") + np", ") - np"), "check the sign"),
+        (changed(BY_THE_FACT, "a.shape", "(*a.shape[:-1], 1)"), "share one u"),
+        (changed(BY_THE_FACT, "a.shape", ""), "share random numbers"),
+        (changed(BY_THE_FACT, "a.shape", "a.shape[-1]"), "share random numbers"),
+    ],
+    "draw_parameters": [
+        (changed(PARAMETERS, "sizes + alpha", "sizes"), "forget the prior when you draw pi"),
+        (changed(PARAMETERS, "row + beta", "row"), "forget the prior when you draw mu"),
+        (changed(PARAMETERS, "alpha, beta", "beta, alpha"), "mix up alpha and beta"),
+        (changed(PARAMETERS, "row + beta", "row + alpha"), "mix up alpha and beta"),
+        (changed(PARAMETERS, "row + beta", "row + beta - 1"), "too little to the counts for mu"),
+        (changed(PARAMETERS, "sizes + alpha", "sizes + 1"), "too much to the counts for pi"),
+        (changed(PARAMETERS, "sizes + alpha", "totals.sum(1) + alpha"), "numbers of tokens"),
+        (changed(PARAMETERS, "rng.dirichlet", MEAN), "Dirichlet's mean"),
+        (changed(PARAMETERS, "np.log", ""), "their logarithms"),
+        (changed(PARAMETERS, "log(pi), np.log(mu)", "log(mu), np.log(pi)"), "wrong order"),
+    ],
+    "gibbs_sweep": [
+        (changed(SWEEP, " + rng.gumbel(size=scores.shape)", ""), "most probable class"),
+        (changed(SWEEP, "rng.dirichlet", MEAN), "posterior means"),
+        (changed(SWEEP, "pi = rng.dirichlet", f"pi = {MEAN}"), "posterior mean of pi"),
+        (changed(SWEEP, "alpha + ", "").replace("beta + ", ""), "forget the prior"),
+        (changed(SWEEP, "beta + ", ""), "forget the prior when you draw mu"),
+        (changed(SWEEP, "alpha, beta", "beta, alpha"), "mix up alpha and beta"),
+        (changed(SWEEP, "np.log(pi) + ", ""), "play no part"),
+        ("def gibbs_sweep(counts, classes, *_): return classes", "no document ever moves"),
+    ],
+    "run_chain": [
         (changed(CHAIN, "% 10 == 0", "% 10 == 1"), "right numbers of sweeps"),
+        (changed(CHAIN, "done < n_sweeps", "done < n_sweeps - 1"), "one sweep short"),
+        (changed(CHAIN, "classes.copy()", "sweep(classes)"), "wrong values"),
     ],
     "tagged_concentrations": [
         (changed(CONCENTRATIONS, "t != -1", "t > 0"), "tag is 0"),
-        (changed(CONCENTRATIONS, "t != -1", "True"), "have no tag"),
         (changed(CONCENTRATIONS, "rho[c, t]", "rho[t, c]"), "transposed"),
+        (changed(CONCENTRATIONS, "totals + betas", "totals"), "prior of mu", "rho"),
         (
             """
 def tagged_concentrations(totals, classes, tags, betas, gammas):
@@ -331,16 +431,19 @@ def tagged_concentrations(totals, classes, tags, betas, gammas):
     ],
     "tagged_log_probabilities": [
         (changed(TAGGED, ">= 0", "> 0"), "tag is 0"),
-        (changed(TAGGED, "tags >= 0", ":"), "have no tag"),
         (changed(TAGGED, "+=", "="), "replace the evidence"),
         (changed(TAGGED, " - logsumexp(scores, axis=1)[:, None]", ""), "normalise again"),
     ],
-    "top_words": [(changed(WORDS, "[:, ::-1]", ""), "least probable")],
+    "top_words": [
+        (changed(WORDS, "[:, ::-1]", ""), "least probable"),
+        (changed(WORDS, "[:, ::-1][:, :n]", "[:, -n:]"), "should come first"),
+    ],
     "summarise_clusters": [
         (changed(SUMMARY, "n / len(inside)", "n / len(clusters)"), "whole corpus"),
-        (changed(SUMMARY, "range(K)", "np.unique(clusters)"), "Every cluster has an entry"),
+        (changed(SUMMARY, "most_common(3)", "most_common()"), "too many categories"),
     ],
 }
+WRONG = {name: wrong + NEARLY_RIGHT.get(name, []) for name, wrong in WRONG.items()}
 
 PASTED = {
     "build_dictionary": """
