@@ -157,10 +157,10 @@ BUILD_DICTIONARY = Question(
     mistakes={
         TIES_AS_MET: partial(_ranked, rank=_as_met),
         "Your ties go from z to a: reversing the order of the totals reverses theirs too.": (
-            partial(_ranked, rank=lambda n: sorted(sorted(n), key=n.get)[::-1])
+            partial(_ranked, rank=lambda n: sorted(sorted(n), key=n.__getitem__)[::-1])
         ),
         "You list the rarest words, not the commonest.": (
-            partial(_ranked, rank=lambda n: sorted(sorted(n), key=n.get))
+            partial(_ranked, rank=lambda n: sorted(sorted(n), key=n.__getitem__))
         ),
         "You sort the words alphabetically before you cut the list, whatever their totals.": (
             partial(_ranked, rank=sorted)
@@ -187,7 +187,9 @@ BUILD_DICTIONARY = Question(
         "You cut the list before you filter it, so it ends up too short.": _filtered_late,
         "You do not leave out short words and stop words.": lambda *given: _ranked(*given[:2]),
         "You do not leave out the stop words.": lambda *given: _ranked(*given[:3]),
-        "You do not leave out the short words.": lambda *given: _ranked(*given[:2], 1, *given[3:]),
+        "You do not leave out the short words.": lambda texts, n, _=1, stop=(): _ranked(
+            texts, n, 1, stop
+        ),
         "A word with exactly min_length letters should stay.": (
             lambda texts, n_words, length=1, stop=(): _ranked(texts, n_words, length + 1, stop)
         ),
@@ -212,6 +214,9 @@ COUNT_VECTORS = Question(
                 "You count a word inside longer ones, as `str.count` does. Count tokens.": (
                     _counting(lambda text, word: text.lower().count(word))
                 ),
+                "Each row also counts the texts before it. Start afresh for every text.": (
+                    lambda *given: sparse.csr_array(vectors_of(*given).toarray().cumsum(axis=0))
+                ),
             },
         ),
         Check(
@@ -220,6 +225,10 @@ COUNT_VECTORS = Question(
             weight=1.5,
             hint="Pass over a token that is not in the dictionary, and go on with the next.",
             symptoms=["values", "KeyError", "ValueError", "TypeError"],
+            mistakes={
+                "You count unknown tokens in the first column.": partial(_unknown_in, 0),
+                "You count unknown tokens in the last column.": partial(_unknown_in, -1),
+            },
         ),
         Check(
             "empty texts and unused words",
@@ -255,11 +264,6 @@ COUNT_VECTORS = Question(
         ),
         "You skip the dictionary's first word. Its column is 0, which `if` takes for False.": (
             lambda texts, dictionary: vectors_of(texts, ["-", *dictionary[1:]])
-        ),
-        "You count unknown tokens in the first column. Ignore them.": partial(_unknown_in, 0),
-        "You count unknown tokens in the last column. Ignore them.": partial(_unknown_in, -1),
-        "Each row also counts the texts before it. Start afresh for every text.": (
-            lambda *given: sparse.csr_array(vectors_of(*given).toarray().cumsum(axis=0))
         ),
     },
     banned=VECTORISERS,
@@ -311,10 +315,10 @@ COMMONEST_COUNTS = Question(
             lambda posts, _, n_words: commonest_counts(posts, next(iter(posts)), n_words)
         ),
         "You leave out the words that the post does not use. Their count is 0.": (
-            lambda *given: (row := commonest_counts(*given))[row > 0]
+            lambda posts, name, n: (row := commonest_counts(posts, name, n))[row > 0]
         ),
         "You sort the post's counts. Keep them in the order of the words' totals in all posts.": (
-            lambda *given: np.sort(commonest_counts(*given))[::-1]
+            lambda posts, name, n: np.sort(commonest_counts(posts, name, n))[::-1]
         ),
         TIES_AS_MET: lambda posts, name, n_words: _row(
             posts[name], _ranked(posts.values(), n_words, rank=_as_met)

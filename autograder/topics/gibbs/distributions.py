@@ -133,7 +133,7 @@ def sweep(
         nodes: tuple[int, int] = (16, 24),
         distort: Any = np.asarray,
     ) -> Array:
-        rules = [_beta_rule(*for_pi, nodes[0]), *(_beta_rule(*row, nodes[1]) for row in for_mu)]
+        rules = [_beta_rule(for_pi, nodes[0]), *(_beta_rule(row, nodes[1]) for row in for_mu)]
         pi, *mu = np.meshgrid(*(points for points, _ in rules), indexing="ij", sparse=True)
         mass = np.einsum("a,b,c->abc", *(weights for _, weights in rules)).ravel()
         moved = np.arange(copies + 1)[:, None]
@@ -166,7 +166,8 @@ def sweep(
     return {"exact": outcome(nodes=(40, 40)), "mistakes": list(mistakes.items())}
 
 
-def _beta_rule(a: float, b: float, nodes: int) -> tuple[Array, Array]:
+def _beta_rule(concentration: Array, nodes: int) -> tuple[Array, Array]:
     """Points and weights that integrate against the density of Beta(a, b)."""
+    a, b = concentration
     points, weights = special.roots_jacobi(nodes, b - 1, a - 1)
     return (points + 1) / 2, weights / weights.sum()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from . import probes
 from .counting import WORDS
 
 CATEGORIES = ["sci.space", "rec.autos", "sci.med", "comp.graphics", "misc.forsale"]
+#: NumPy's default sort may keep ties in order in a short array, but not in one of this length.
+CATEGORIES += [f"talk.{letter}" for letter in ascii_lowercase]
 
 
 def summary(clusters: Array, categories: Any, n_components: int) -> Any:
@@ -52,7 +55,7 @@ def _clusters(rng: np.random.Generator, table: list[list[int]]) -> dict[str, Any
     """Documents whose clusters hold these numbers of each category, in a random order."""
     cells = rng.permuted(table, axis=1)
     documents = rng.permutation(np.repeat(np.arange(cells.size), cells.ravel()))
-    clusters, columns = np.divmod(documents, len(CATEGORIES))
+    clusters, columns = np.divmod(documents, cells.shape[1])
     categories = np.array(CATEGORIES)[columns]
     return {"clusters": clusters, "categories": categories, "n_components": len(table)}
 
@@ -74,24 +77,25 @@ QUESTIONS = [
             }
         ],
         checks=[
-            Check("three components", _components, weight=4),
+            Check("three components", _components, weight=8),
+            Check("a single word", partial(_components, n=1), edge=True),
             Check("as many words as there are", partial(_components, n=len(WORDS)), edge=True),
         ],
         mistakes={
             "You list the least probable words: argsort puts the smallest first.": (
-                lambda components, *rest: top_words(-components, *rest)
+                lambda mu, words, n: top_words(-mu, words, n)
             ),
             "You have the right words, but the most probable should come first.": (
-                lambda *arguments: [row[::-1] for row in top_words(*arguments)]
+                lambda mu, words, n: [row[::-1] for row in top_words(mu, words, n)]
             ),
             "You cut the list before you reverse it, which keeps the least probable words.": (
-                lambda components, *rest: [row[::-1] for row in top_words(-components, *rest)]
+                lambda mu, words, n: [row[::-1] for row in top_words(-mu, words, n)]
             ),
             "You return the words' columns. Look them up in `vocabulary`.": (
-                lambda components, words, n: top_words(components, range(len(words)), n)
+                lambda components, words, n: top_words(components, np.arange(len(words)), n)
             ),
             "You reverse the order of the components, not of each one's words.": (
-                lambda components, *rest: top_words(-components[::-1], *rest)
+                lambda mu, words, n: top_words(-mu[::-1], words, n)
             ),
             "You list one word too few.": lambda mu, words, n: top_words(mu, words, n - 1),
             "You list every word, not the first `n`.": (
@@ -116,7 +120,7 @@ QUESTIONS = [
             ),
             _mixed(
                 "categories that tie",
-                [[4, 4, 4, 4, 1], [2, 2, 2, 2, 2]],
+                [[2] * 9 + [1] * 22, [2] * 5 + [1] * 26],
                 weight=1.5,
                 hint="Categories that tie go from a to z, also at the cut.",
                 symptoms=["values"],

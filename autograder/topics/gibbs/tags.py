@@ -200,10 +200,10 @@ QUESTIONS = [
             ),
             "You do not normalise again after adding the tag's evidence.": _scores,
             "You normalise over documents, not over classes.": (
-                lambda *evidence: log_softmax(_scores(*evidence), axis=0)
+                lambda words, tags, table: log_softmax(_scores(words, tags, table), axis=0)
             ),
             "You normalise the whole table at once, not each row: name the axis.": (
-                lambda *evidence: log_softmax(_scores(*evidence))
+                lambda words, tags, table: log_softmax(_scores(words, tags, table))
             ),
         },
     ),
