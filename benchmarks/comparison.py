@@ -17,6 +17,8 @@ class Side:
     threads: int = 1
     #: `run` starts a command, and returns the peak megabytes of its largest process.
     is_command: bool = False
+    #: Gives the seconds from what `run` returned, where only the work itself can time them.
+    own_clock: Callable[[Any], float] | None = None
 
 
 @dataclass(frozen=True)

@@ -56,9 +56,8 @@ def measure(side: Side) -> Measured:
                 megabytes = (
                     result if side.is_command else max(resident_megabytes("VmHWM") - before, 0)
                 )
-    return Measured(
-        min(times) / side.units, megabytes, side.quality(result) if side.quality else ""
-    )
+    seconds = side.own_clock(result) if side.own_clock else min(times) / side.units
+    return Measured(seconds, megabytes, side.quality(result) if side.quality else "")
 
 
 def duration(seconds: float) -> str:

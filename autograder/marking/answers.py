@@ -135,7 +135,7 @@ def save(answer: Answer, stamp: str, entry: Entry, marker: str) -> None:
         entry.action == "save"
         and (entry.score, entry.extra_credit or 0) == (grade.manual_score, grade.extra_credit or 0)
         and (entry.ticks, entry.comment) == (answer.ticks, answer.comment.strip())
-        and record.score is not None
+        and (record.score is not None or (entry.comment and not record.held))
     )
     changed = answer.changed_since(stamp)
     if is_there and changed in ([], ["The mark"]):  # A save is sent again if its reply was lost.
@@ -173,7 +173,7 @@ def _checked(answer: Answer, entry: Entry) -> tuple[float | None, float | None]:
         if mark := kept_mark(record, entry.action, is_named=True):
             return mark
         raise Refused("This mark cannot be kept or rescaled. Give it a new score.")
-    if entry.score is None and grade.auto_score is None:
+    if entry.score is None and grade.auto_score is None and not entry.comment:
         raise Refused("Tick an item or type a score.")
     if not 0 <= (entry.score or 0) <= record.points:
         raise Refused(

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from autograder.course.errors import CourseError
 from autograder.course.folder import Course
-from autograder.intake.template import Template
+from autograder.intake.template import load_templates
 from autograder.marking.answers import Answer, read_answer
 from autograder.marking.piles import Pile
 from autograder.marking.questions import Question, load_questions
@@ -31,20 +31,16 @@ class Desk:
         self.cases: int | None = None
         #: What went wrong in the last turn of each job of the upkeep, if anything did.
         self.troubles: dict[str, str] = {}
-        self._loaded = self._notebook_times(), load_questions(course, gradebook, assignment)
+        self._load(self._notebook_times())
         self.refresh()
 
     @property
     def questions(self) -> dict[str, Question]:
         """Read again when a notebook changes. While a release is half written, the last stand."""
         with suppress(OSError, ValueError, CourseError):
-            if (times := self._notebook_times()) != self._loaded[0]:
-                self._loaded = times, load_questions(self.course, self.gradebook, self.assignment)
-        return self._loaded[1]
-
-    @property
-    def templates(self) -> list[Template]:
-        return list({q.template.name: q.template for q in self.questions.values()}.values())
+            if (times := self._notebook_times()) != self._times:
+                self._load(times)
+        return self._questions
 
     def question(self, cell_id: str) -> Question:
         if question := self.questions.get(cell_id):
@@ -58,7 +54,7 @@ class Desk:
 
     def work(self, student: str) -> Work:
         folder = self.course.autograded(self.assignment, student)
-        return read_work(folder, self.templates, self.course.release(self.assignment))
+        return read_work(folder, self._templates, self.course.release(self.assignment))
 
     def note(self, answer: Answer) -> None:
         """Bring the answer's place in its pile up to date."""
@@ -87,6 +83,11 @@ class Desk:
             self.students = students
             for question in questions.values():
                 self.piles[question.id].fill(is_waiting[question.id], comments[question.comment_id])
+
+    def _load(self, times: dict[Path, int]) -> None:
+        where = self.course, self.gradebook, self.assignment
+        self._templates = templates = load_templates(*where)
+        self._questions, self._times = load_questions(*where, templates), times
 
     def _notebook_times(self) -> dict[Path, int]:
         folders = self.course.source(self.assignment), self.course.release(self.assignment)

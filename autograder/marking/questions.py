@@ -8,7 +8,7 @@ from markupsafe import Markup
 from nbgrader.api import Gradebook
 
 from autograder.course.folder import Course
-from autograder.intake.template import Slot, Template, load_templates
+from autograder.intake.template import Slot, Template
 from autograder.judging.autograded import questions_by_slot
 from autograder.records.basis import question_digest
 from autograder.records.rubric_text import ModelAnswer, read_model_answer
@@ -32,9 +32,12 @@ class Question:
     def key(self) -> str:
         return f"{self.template.name}/{self.slot.grade_id}"
 
-    @property
+    @cached_property
     def title(self) -> str:
-        return self.slot.heading.replace("`", "") or self.slot.grade_id
+        graded = (s for s in self.template.slots if s.is_test or s.is_marked_by_hand)
+        is_shared = [s.heading for s in graded].count(self.slot.heading) > 1
+        name = self.slot.grade_id * (is_shared or not self.slot.heading)
+        return " \N{MIDDLE DOT} ".join(filter(None, [self.slot.heading.replace("`", ""), name]))
 
     @cached_property
     def digest(self) -> str:
@@ -59,9 +62,10 @@ class Question:
         return render_markdown(self.model.answer, self.slot.cell.get("attachments"), self.release)
 
 
-def load_questions(course: Course, gradebook: Gradebook, assignment: str) -> dict[str, Question]:
+def load_questions(
+    course: Course, gradebook: Gradebook, assignment: str, templates: list[Template]
+) -> dict[str, Question]:
     """By id, in the order of the notebooks."""
-    templates = load_templates(course, gradebook, assignment)
     notebooks = {n.name: n for n in gradebook.find_assignment(assignment).notebooks}
     asked, questions = prompts(templates), {}
     for template in templates:

@@ -4,6 +4,7 @@ import getpass
 import logging
 import signal
 import socket
+import sys
 import threading
 import webbrowser
 from collections.abc import Iterator
@@ -55,6 +56,7 @@ def serve(
             local = {"127.0.0.1": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::1": "[::1]"}.get(bound)
             address = f"http://{local}:{port}" if local else access.url
             signal.signal(signal.SIGTERM, signal.default_int_handler)
+            sys.setswitchinterval(0.0005)  # Or each query of a request waits 5 ms for the upkeep.
             with upkeep(desk):
                 click.echo(f"Marking {assignment} as {access.owner}. Stop with Ctrl+C.")
                 click.echo(f"Your link: {address}/enter/{token}")

@@ -26,7 +26,9 @@ export function giveAll(form, isFull) {
 export function fault(form) {
   const { score, extra_credit: extra, reason } = form;
   if (!new FormData(form).has("answer")) return ["No answer is ticked."];
-  if (!score.value.trim() && !("automatic" in form.dataset)) return ["Tick an item or type a score."];
+  if ("held" in form.dataset) return ["Keep the earlier mark, or give one anew."];
+  const needsScore = !("automatic" in form.dataset || form.comment?.value.trim());
+  if (needsScore && !score.value.trim()) return ["Tick an item or type a score."];
   if (!(number(score.value) >= 0 && number(score.value) <= points(form))) {
     return [`The score must be a number between 0 and ${points(form)}.`, score];
   }
@@ -43,10 +45,11 @@ export function restore(form, body) {
   for (const name of TYPED) if (form[name]) form[name].value = fields.get(name) ?? "";
   const chosen = fields.getAll("answer").map((answer) => answer.split(":")[0]);
   for (const box of form.querySelectorAll(".member [name=answer]")) {
-    box.checked = chosen.includes(box.value.split(":")[0]);
+    box.checked = !fields.has("is_group") || chosen.includes(box.value.split(":")[0]);
   }
   // Ticks that made up the score go by the rubric as it is now.
   if (fields.has("summed")) addUp(form);
+  delete form.dataset.held;
   form.querySelector("[data-restored]").hidden = false;
 }
 

@@ -155,6 +155,7 @@ const onSheet = {
   s: () => (form().score.focus(), form().score.select()),
   c: () => form().comment?.focus(),
   g: () => move(() => open(current.id, { group: 1 })),
+  k: () => main.querySelector("[data-do=keep]") && move(() => save("keep")),
   n: () => move(showNotebook),
   r: rotate,
   Enter: () => move(save),
@@ -193,6 +194,7 @@ addEventListener("click", (event) => {
 
 main.addEventListener("submit", (event) => event.preventDefault());
 main.addEventListener("input", ({ target }) => {
+  delete form().dataset.held; // One Enter too many must not pass an old mark for new work.
   if (target.name === "item") panel.addUp(form());
   panel.offerComments(form(), comments);
   form().querySelector("[data-error]").hidden = true;

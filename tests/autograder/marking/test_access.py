@@ -2,11 +2,13 @@
 
 import re
 import socket
+from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
-from tests.autograder.classroom import latent, new_course
+from tests.autograder.classroom import latent, new_course, run
 from tests.autograder.marking.markers import running, written
 
 
@@ -88,3 +90,11 @@ def test_what_keeps_the_app_from_starting_is_named(course, tmp_path):
         assert "running already" in latent(course.root, "mark", "plain").output
     fresh = new_course(tmp_path / "fresh", "plain")
     assert "latent grade plain" in latent(fresh.root, "mark", "plain").output
+
+
+def test_the_app_imports_nothing_that_only_unix_has():
+    script = "import sys, autograder.marking.server; print(*sys.modules)"
+    modules = run(".", "python", "-c", script).stdout.split()
+    ours = [Path(find_spec(name).origin) for name in modules if name.startswith("autograder")]
+    unix = re.compile(r"(?m)^(import|from) (resource|fcntl|pwd|grp|termios|landlockpy|pyseccomp)")
+    assert len(ours) > 20 and not [path for path in ours if unix.search(path.read_text())]

@@ -250,7 +250,9 @@ def test_marking_goes_on_while_the_class_is_graded_again(course, app, page):
     while not page.get_by_text("Second thoughts.").count():
         move_on(page, "1", "Enter")
         expect(page.locator("form.sheet")).to_be_visible()
-    page.get_by_role("button", name="Keep 5").click()
+    press(page, "Enter")
+    expect(page.get_by_text("Keep the earlier mark, or")).to_be_visible()
+    press(page, "k")
     eventually(lambda: written(course, "ben").score == 5)
     expect(page.locator("#outbox")).to_be_empty()
 

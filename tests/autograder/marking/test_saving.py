@@ -1,12 +1,17 @@
 """Handing out answers, saving marks, clashes and undoing."""
 
 import re
+import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
+from sqlalchemy.event import listen
 
 from autograder.marking import piles
 from autograder.records.backups import back_up, backups
+from benchmarks.marking import copy_student
 from tests.autograder.classroom import Work, editing, grade, mark
 from tests.autograder.marking.markers import WAITING, running, standing, written
 
@@ -44,11 +49,48 @@ def test_a_typed_score_adjusts_the_ticks_or_stands_alone(course, olga):
 
 def test_what_is_no_score_in_range_is_refused(course, olga):
     sheet = olga.open("ada")
-    for score in ("5.5", "-1", "nan", "inf", "1e0", "2,5,1", "two", "4/5", "9" * 400, ""):
+    for score in ("5.5", "-1", "nan", "inf", "1e0", "2,5,1", "two", "4/5", "9" * 400):
         assert olga.save(sheet, score=score, comment="Kept?").status_code == 422, score
+    assert olga.save(sheet, score="").status_code == 422
     for fields in ({"extra_credit": "-1"}, {"item": [9]}, {"comment": "x" * 20_001}):
         assert olga.save(sheet, score="1", **fields).status_code == 422
     assert (written(course, "ada").score, written(course, "ada").comments) == (None, [])
+
+
+def test_a_comment_alone_is_kept_and_its_answer_goes_on_waiting(course, olga):
+    olga.mark("cut", comment="Please hand it in again.")
+    assert written(course, "cut").comments == ["Please hand it in again."]
+    assert olga.next()["marked"] == 1
+
+
+def test_the_work_of_marking_an_answer_does_not_grow_with_the_class(course):
+    def work():
+        """SQLite's steps, and Python's calls."""
+        counts = Counter()
+        with running(course) as let_in:
+            olga = let_in("Olga")
+            olga.undo(olga.mark("ada", score="2", item=[1]))  # Which fills the caches.
+            count_steps = partial(counts.update, ["steps"])
+            listen(
+                olga.desk.gradebook.engine,
+                "checkout",
+                lambda c, *_: c.set_progress_handler(count_steps, 1),
+            )
+            others = set(olga.desk.students) - {olga.answer_id("ada")}
+            after = max((answer for answer in others if answer < olga.answer_id("ada")), default="")
+            sys.setprofile(lambda *_: counts.update(["calls"]))
+            sheet = olga.next(after=after)
+            olga.post(f"{olga.address}/hold", ahead=sheet["id"])
+            saved = olga.save(sheet, score="2", item=[1])
+            olga.page("/")
+            sys.setprofile(None)
+            olga.undo(saved.json["batch"])
+        return counts
+
+    small = work()
+    copy_student(course, "plain", "ada", [f"copy{number}" for number in range(300)])
+    large = work()
+    assert all(0 < large[kind] < 1.2 * small[kind] for kind in ("steps", "calls")), (small, large)
 
 
 def test_the_order_is_the_same_after_a_restart(course):
