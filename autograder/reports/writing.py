@@ -39,14 +39,13 @@ def write_reports(course: Course, assignment: str) -> list[Standing]:
         return _write_all(course, gradebook, assignment)
 
 
-def refresh_reports(course: Course, assignment: str) -> bool:
-    """The same with no backup. Give up at once, with False, if another command has the course."""
+def refresh_reports(course: Course, assignment: str) -> list[Standing] | None:
+    """The same with no backup. Give up at once, with None, if another command has the course."""
     try:
         with course.lock(wait=False), open_gradebook(course) as gradebook:
-            _write_all(course, gradebook, assignment)
+            return _write_all(course, gradebook, assignment)
     except Timeout:
-        return False
-    return True
+        return None
 
 
 def _write_all(course: Course, gradebook: Gradebook, assignment: str) -> list[Standing]:
