@@ -10,8 +10,8 @@ from autograder.course.folder import CONFIG_FILE, Course
 from autograder.course.material import material
 from autograder.course.scaffold import copy_parts
 from autograder.execution.confinement import obstacle
-from autograder.judging.autograded import SOLUTION_MARKERS
 from autograder.judging.whole_class import grade_class
+from autograder.records.rubric_text import SOLUTION_MARKERS
 from autograder.release.assignment import release
 from autograder.reports.standings import Standing
 from autograder.reports.writing import write_reports

@@ -5,7 +5,6 @@ Each cell's metadata says under "latent" what the cell is. docs/formats.md lists
 
 import base64
 import json
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote
@@ -18,6 +17,7 @@ from autograder.judging.notebook import Scored
 from autograder.notebooks.prose import escaped, with_plain_links, without_html
 from autograder.notebooks.reading import Cell
 from autograder.records.results import Mark
+from autograder.records.rubric_text import SOLUTION_MARKERS
 
 Json = dict[str, Any]
 
@@ -26,7 +26,6 @@ MAX_SHOWN_CHARACTERS = 10_000
 MAX_SHOWN_FILES = 20
 # Formgrader shows a picture at its own size, which for a phone's is three screens wide.
 LAYOUT = "<style>img { max-width: 100%; height: auto; }</style>"
-SOLUTION_MARKERS = re.compile(r"(?m)^.*(BEGIN|END) SOLUTION.*\n?")
 
 
 def autograded_notebook(

@@ -17,7 +17,7 @@ from autograder.course.folder import Course
 from autograder.marking.desk import Desk
 from autograder.marking.groups import Sorter
 from autograder.records.backups import back_up
-from autograder.reports.writing import write_reports
+from autograder.reports.writing import refresh_reports
 
 #: After a turn comes a rest of this many seconds, or of so many times its length if that is more.
 REST_SECONDS, REST_FACTOR, LONGEST_REST = 1.0, 4, 10.0
@@ -91,13 +91,11 @@ def _report_on_request(pipe: Connection, root: Path, assignment: str) -> None:
         while True:
             is_last, course = pipe.recv(), Course(root)
             try:
-                with course.lock(wait=False):
-                    if is_last or time.monotonic() >= backup_due:
+                if is_last or time.monotonic() >= backup_due:
+                    with suppress(Timeout), course.lock(wait=False):
                         back_up(course)
                         backup_due = time.monotonic() + BACKUP_SECONDS
-                    everyone = write_reports(course, assignment)
-                pipe.send(sum(bool(standing.reasons) for standing in everyone))
-            except Timeout:
-                pipe.send(None)
+                everyone = refresh_reports(course, assignment)
+                pipe.send(None if everyone is None else sum(bool(s.reasons) for s in everyone))
             except Exception as error:  # Marking goes on, and the next turn tries again.
                 pipe.send(str(error) or repr(error))
