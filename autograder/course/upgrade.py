@@ -1,5 +1,6 @@
 """Bringing a course's material up to the installed package, without losing an edit."""
 
+import hashlib
 import io
 import zipfile
 from collections.abc import Callable, Collection
@@ -16,6 +17,7 @@ from autograder.course.files import write_atomically
 from autograder.course.folder import Course
 from autograder.course.material import (
     RECORD,
+    SCRATCH,
     Files,
     essence,
     inferred_material,
@@ -75,6 +77,10 @@ def plan_upgrade(course: Course, included: Collection[str] = ()) -> Plan:
 
     new = installed_material()
     base = recorded_material(course.root) or inferred_material(read, new)
+    for entry in [name for name in base if name.startswith(".writing/")]:
+        name, merged_with = entry.split("/", 2)[2], base.pop(entry)
+        if entry == _being_written(name, read(name) or b""):
+            base[name] = merged_with
     emptied = _folders(base) - _folders([name for name in base if _path(course, name).exists()])
     changes, held_back = [], {}
     for name in sorted(base.keys() | new.keys()):
@@ -94,7 +100,7 @@ def plan_upgrade(course: Course, included: Collection[str] = ()) -> Plan:
             changes.append(Change(name, _path(course, name), action, yours, after, conflict))
     new = {name: content for name, content in new.items() if _assignment_of(name) not in held_back}
     new |= {name: content for name, content in base.items() if _assignment_of(name) in held_back}
-    return Plan([_unless_used(change, changes) for change in changes], held_back, base, new)
+    return Plan(_sparing_used_files(course, changes, new), held_back, base, new)
 
 
 def apply_upgrade(course: Course, plan: Plan) -> Path | None:
@@ -118,11 +124,16 @@ def apply_upgrade(course: Course, plan: Plan) -> Path | None:
                 write_atomically(_conflict_path(course, change), change.conflict)
             if change.after is None:
                 change.path.unlink(missing_ok=True)
+            elif change.action in (Action.MERGE, Action.CONFLICT):
+                # Merging twice could add a passage twice, so the record must know if this landed.
+                entry = _being_written(change.name, change.after)
+                merged_with = plan.new[change.name]
+                record_material(course.root, record | {entry: merged_with})
+                write_atomically(change.path, change.after)
+                record[change.name] = merged_with
+                record_material(course.root, record)
             else:
                 write_atomically(change.path, change.after)
-            if change.action in (Action.MERGE, Action.CONFLICT):
-                record[change.name] = plan.new[change.name]
-                record_material(course.root, record)
         record_material(course.root, plan.new)
     return backup
 
@@ -149,12 +160,26 @@ def _decide(
     return Action.MERGE if conflict is None else Action.CONFLICT, content, conflict
 
 
-def _unless_used(change: Change, changes: list[Change]) -> Change:
-    """Keep a withdrawn file, such as a picture, that your side of a conflict still names."""
-    yours = (other.after or b"" for other in changes if other.action is Action.CONFLICT)
-    if change.action is Action.REMOVE and any(change.path.name.encode() in text for text in yours):
-        return replace(change, action=Action.KEEP, after=change.before)
-    return change
+def _sparing_used_files(course: Course, changes: list[Change], new: Files) -> list[Change]:
+    """Keep a withdrawn file, such as a picture, that a page of yours will still name."""
+    pages = {
+        path.relative_to(course.root).as_posix(): path.read_bytes()
+        for path in course.root.glob("book/**/*.md")
+        if path.is_file() and SCRATCH.isdisjoint(path.parts)
+    }
+    pages |= {change.name: change.after or b"" for change in changes}
+    yours = [text for name, text in pages.items() if name.endswith(".md") and text != new.get(name)]
+    return [
+        replace(change, action=Action.KEEP, after=change.before)
+        if change.action is Action.REMOVE and any(change.path.name.encode() in t for t in yours)
+        else change
+        for change in changes
+    ]
+
+
+def _being_written(name: str, content: bytes) -> str:
+    """The record's entry for the base that a file has if, and only if, it has this content."""
+    return f".writing/{hashlib.sha256(content).hexdigest()}/{name}"
 
 
 def _merge(name: str, base: bytes | None, yours: bytes, new: bytes) -> Merged:

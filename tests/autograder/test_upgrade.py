@@ -172,6 +172,7 @@ def test_an_interrupted_upgrade_ends_as_an_unbroken_one(old, tmp_path, monkeypat
         assert len(written) < 200
     assert len(written) > 10
     assert files(old) == files(unbroken.root)
+    assert (old / "book/map.svg").exists()  # Your side of the front page's conflict shows it.
 
 
 def test_an_edit_made_while_the_plan_is_shown_is_not_overwritten(old):
