@@ -47,9 +47,9 @@ QUESTIONS = [
         examples=[{"classes": np.array([0, 1]), "n_sweeps": 12, "done": 8}],
         checks=[
             _runs("a whole number of tens", _run, weight=4.5),
-            _runs("a last sweep between checkpoints", partial(_run, extra=4), weight=2.5),
+            _runs("a last sweep between checkpoints", partial(_run, extra=1), weight=2.5),
             _runs("a run resumed at a checkpoint", partial(_run, done=20), weight=1.5),
-            _runs("a run resumed between checkpoints", partial(_run, done=13), weight=1.5),
+            _runs("a run resumed between checkpoints", partial(_run, done=19), weight=1.5),
         ],
         mistakes={
             "You do not save after the last sweep, unless its number is a multiple of ten.": (

@@ -445,6 +445,115 @@ def tagged_concentrations(totals, classes, tags, betas, gammas):
 }
 WRONG = {name: wrong + NEARLY_RIGHT.get(name, []) for name, wrong in WRONG.items()}
 
+SAME_TOTALS = {
+    "It weakens a guard against classes that the docstring rules out.": [
+        "if len(classes) != n_documents ... -> pass",
+        "len(classes) != n_documents or ... -> ...",
+        "(...).any() -> (...).all()",
+        "(classes < 0) | (classes >= n_components) -> ...",
+        "classes < 0 -> classes < -1",
+        "classes >= n_components -> classes > n_components",
+    ],
+    "Only a container or a dtype changes.": [
+        "np.asarray(classes) -> classes",
+        "classes.astype(np.int32) -> classes",
+        "entries.data.astype(float) -> entries.data",
+    ],
+}
+SAME_PROBABILITIES = {
+    "Neither the order of a sum nor that of memory changes a value.": [
+        "np.add(...) -> np.add(log_weights, counts @ log_components.T, order='F')",
+        "np.add(...) -> np.add(counts @ log_components.T, log_weights)",
+    ],
+    "The last axis of a table is axis 1.": ["axis=-1 -> axis=1"],
+}
+SAME_CLASSES = {
+    "The rows are a table already.": ["np.atleast_2d(log_scores) -> log_scores"],
+    "The rows are normalised, so no shift is needed, and any shift cancels.": [
+        "log_scores - log_scores.max(axis=1, keepdims=True) -> log_scores",
+        "log_scores - log_scores.max(...) -> log_scores + log_scores.max(...)",
+        "log_scores.max(axis=1, keepdims=True) -> log_scores.max(keepdims=True)",
+    ],
+    "Equality has probability 0.": ["cumulative[:-1] <= ... -> cumulative[:-1] < ..."],
+}
+SAME_UNIFORMS = {"u and 1 - u have one distribution.": ["1 - rng.random(...) -> rng.random(...)"]}
+
+EQUIVALENT = {
+    "count_vectors": {
+        "Iterating over a Counter gives its keys.": ["bag.keys() -> bag"],
+        "The docstring asks for no particular dtype or sparse format.": [
+            "sparse.csr_array(..., dtype=int) -> sparse.csr_array(..., len(dictionary)))",
+            "X.tocsr() -> X",
+        ],
+        "zip stops at the shorter.": ["range(len(dictionary)) -> range(len(dictionary) + 1)"],
+    },
+    "commonest_counts": {
+        "The texts are only iterated over.": ["list(posts.values()) -> posts.values()"],
+        "There is one row.": ["...toarray()[0] -> ...toarray()[-1]"],
+        "Either dictionary is longer than n_words.": [
+            "build_dictionary(texts, 20000) -> build_dictionary(texts, 20001)",
+            "build_dictionary(texts, 20000) -> build_dictionary(texts, 19999)",
+        ],
+    },
+    "class_log_probabilities": SAME_PROBABILITIES,
+    "draw_classes": {
+        **SAME_CLASSES,
+        "A list stands for an array.": ["np.array([rng.choice(...]) -> [rng.choice(...]"],
+        "A row sums to 1.": ["p / p.sum() -> p", "p / p.sum() -> p * p.sum()"],
+    },
+    "class_totals": {**SAME_TOTALS, "A list stands for an array.": ["np.vstack([...]) -> [...]"]},
+    "draw_log_dirichlet": {
+        **SAME_UNIFORMS,
+        "A sampler is judged by its distribution, whichever generator it uses.": [
+            "loggamma.rvs(a, random_state=rng) -> loggamma.rvs(a)"
+        ],
+    },
+    "draw_parameters": {
+        **SAME_UNIFORMS,
+        "Only a container or a dtype changes.": [
+            "np.array([rng.dirichlet(...]) -> [rng.dirichlet(...]",
+            "np.log(...).astype(np.float32) -> np.log(...)",
+        ],
+    },
+    "run_chain": {"The docstring does not ask for a copy.": ["classes.copy() -> classes"]},
+    "gibbs_sweep": {**SAME_TOTALS, **SAME_PROBABILITIES, **SAME_CLASSES, **SAME_UNIFORMS},
+    "tagged_log_probabilities": {
+        "A constant that is added to a whole row is normalised away.": [
+            "np.where(..., 0) -> np.where(...1)",
+            "np.zeros(len(log_rho)) -> np.ones(len(log_rho))",
+        ]
+    },
+    "top_words": {
+        "It weakens a guard against arguments that the docstring rules out.": [
+            "if components.ndim != 2 ... -> pass",
+            "components.ndim != 2 or ... -> ...",
+            "if n < 1: -> pass",
+            "n < 1 -> n < 0",
+        ],
+        "Only a container or a dtype changes.": [
+            "np.asarray(components, dtype=float) -> components",
+            "np.asarray(components, dtype=float) -> np.asarray(components)",
+            "np.asarray(vocabulary, dtype=object) -> np.asarray(vocabulary)",
+            "words[...].tolist() -> words[...]",
+        ],
+        "The default axis is the last, and the docstring gives no order for ties.": [
+            "np.argsort(...) -> np.argsort(-components, kind='stable')",
+            "np.argsort(...) -> np.argsort(-components, axis=1)",
+        ],
+    },
+    "summarise_clusters": {
+        "NumPy's numbers and strings stand for Python's.": [
+            "int(numbers.sum()) -> numbers.sum()",
+            "int(numbers[c]) -> numbers[c]",
+            "str(names[c]) -> names[c]",
+        ],
+        "Rounding is allowed, not required.": [
+            "round(...) -> 100 * n / len(inside)",
+            "round(..., 1) -> round(..., 2)",
+        ],
+    },
+}
+
 PASTED = {
     "build_dictionary": """
 def build_dictionary(texts, n_words, min_length=1, stop_words=()):
