@@ -51,7 +51,7 @@ def pairs_of_classes(log_probabilities: Array, seed: int) -> dict[str, Any]:
             largest(gumbels - log_probabilities)
         ),
     }
-    return {"exact": np.outer(*probabilities), "mistakes": list(mistakes.items())}
+    return {"exact": np.outer(*probabilities), "rows": 6, "mistakes": list(mistakes.items())}
 
 
 def dirichlet(concentration: Array, copies: int, seed: int) -> dict[str, Any]:
@@ -164,6 +164,16 @@ def sweep(
     if not sizes.all():  # The draw of pi then matters little, and its mean cannot be told from it.
         del mistakes[means]
     return {"exact": outcome(nodes=(40, 40)), "mistakes": list(mistakes.items())}
+
+
+def urn(counts: Counts, classes: Array, alpha: float, beta: float, seed: int) -> dict[str, Any]:
+    """The classes of two documents after a sweep, when a vast beta makes every mu_k the same.
+
+    The words then say nothing, and the classes are two draws from Polya's urn.
+    """
+    a = np.bincount(classes) + alpha
+    exact = (np.outer(a, a) + np.diag(a)) / (a.sum() * (a.sum() + 1))
+    return {"exact": exact, "rows": 2, "mistakes": []}
 
 
 def _beta_rule(concentration: Array, nodes: int) -> tuple[Array, Array]:

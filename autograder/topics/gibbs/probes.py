@@ -106,7 +106,7 @@ def many_class_draws(answer: Answer, log_probabilities: Array, seed: int) -> Arr
 def same_pairs(got: Array, expected: Mapping[str, Any], inputs: Any) -> None:
     """It counts how often the two rows get each pair of classes, and allows for chance."""
     exact = expected["exact"]
-    tally = _tally(_as_classes(got, 6, len(exact)).reshape(-1, 2), len(exact))
+    tally = _tally(_as_classes(got, expected["rows"], len(exact)).reshape(-1, 2), len(exact))
     if _surprise(tally.ravel(), exact.ravel()) <= MOST_SURPRISE:
         return
     own, wanted = (np.array([cells.sum(axis=1), cells.sum(axis=0)]) for cells in (tally, exact))
@@ -132,6 +132,14 @@ def many_sweeps(
     """It makes many sweeps with two classes, each from the same state, and stacks the results."""
     rng = np.random.default_rng(seed)
     return np.array([answer(counts, classes.copy(), 2, alpha, beta, rng) for _ in range(repeats)])
+
+
+def first_two_classes(
+    answer: Answer, counts: Any, classes: Array, alpha: float, beta: float, seed: int
+) -> Array:
+    """It makes 500 sweeps from one state with twelve classes, and keeps two rows' classes."""
+    rng = np.random.default_rng(seed)
+    return np.array([answer(counts, classes.copy(), 12, alpha, beta, rng)[:2] for _ in range(500)])
 
 
 def same_sweeps(got: Array, expected: Mapping[str, Any], inputs: Any) -> None:
@@ -216,7 +224,7 @@ def same_dirichlet(got: Array, expected: Mapping[str, Any], inputs: Any) -> None
     if _surprise(tally := tally_bins(bins), shares) > MOST_SURPRISE:
         # Independent copies of a row vary within a call about as much as they do over all calls.
         by_call = bins.reshape(len(got), -1, concentration.size)
-        if by_call.shape[1] > 1 and by_call.var(axis=1).sum() < 0.8 * bins.var(axis=0).sum():
+        if by_call.shape[1] > 1 and by_call.var(axis=1).mean() < 0.9 * bins.var(axis=0).mean():
             raise Wrong(shared)
         raise Wrong(
             _best_fit(tally, expected["mistakes"])

@@ -69,6 +69,12 @@ def _state(rng: Rng, classes: list[int], alpha: float, beta: float, repeats: int
     }
 
 
+def _twelve_classes(rng: Rng) -> dict[str, Any]:
+    classes = rng.permutation(12)[[0] * 19 + [*range(1, 12)]]
+    counts = sparse.csr_array(np.tile([1, 0], (len(classes), 1)))
+    return {"counts": counts, "classes": classes, "alpha": 1.0, "beta": 1e6, **_seed(rng)}
+
+
 def _scoring(score: Callable[[Array, Array, Array], Array]) -> Function:
     """An answer that normalises the wrong scores, which `score` makes of dense counts."""
     return lambda counts, *logs: log_softmax(score(counts.toarray(), *logs), axis=1)
@@ -341,7 +347,7 @@ GIBBS_SWEEP = Question(
         _sweeps(
             "a sweep from two unequal classes",
             partial(_state, classes=[0] * 9 + [1], alpha=0.6, beta=5, repeats=1500),
-            weight=7,
+            weight=5,
         ),
         _sweeps(
             "a sweep from one full class and one empty one",
@@ -349,6 +355,15 @@ GIBBS_SWEEP = Question(
             weight=3,
             hint="There are `n_components` classes, even if some of them have no documents.",
             symptoms=["IndexError"],
+        ),
+        Check(
+            "a sweep with twelve classes",
+            _twelve_classes,
+            weight=2,
+            probe=probes.first_two_classes,
+            compare=probes.same_pairs,
+            truth=distributions.urn,
+            draws=1,
         ),
     ],
     stand_ins={"draw_log_dirichlet": probes.library_dirichlet},

@@ -407,6 +407,7 @@ def count_vectors(texts, dictionary):
         (changed(SWEEP, "alpha + ", "").replace("beta + ", ""), "forget the prior"),
         (changed(SWEEP, "beta + ", ""), "forget the prior when you draw mu"),
         (changed(SWEEP, "alpha, beta", "beta, alpha"), "mix up alpha and beta"),
+        (changed(SWEEP, "+ rng.gumbel", "- rng.gumbel"), "right probabilities"),
         (changed(SWEEP, "np.log(pi) + ", ""), "play no part"),
         ("def gibbs_sweep(counts, classes, *_): return classes", "no document ever moves"),
     ],
