@@ -1,6 +1,7 @@
 """The checks' inputs, and the titles that students get."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,37 +36,43 @@ def seed(rng: Generator) -> Inputs:
     return {"seed": int(rng.integers(2**31))}
 
 
-def titles(rng: Generator, extras: tuple[str, ...] = ()) -> Inputs:
-    """Six titles of plain words, stop words and `extras`."""
-    words = [*_WORDS, *_STOP_WORDS, "The", *extras]
-    parts = np.array_split(rng.permutation(words * 2), 6)
-    return {"titles": [" ".join(part) for part in parts], "stop_words": set(_STOP_WORDS)}
+def titles(rng: Generator, extras: Sequence[str] = ()) -> Inputs:
+    """Four titles of plain words, stop words and `extras`. Each has one word twice."""
+    parts = np.array_split(rng.permutation([*_WORDS, *_STOP_WORDS, "The", *extras]), 4)
+    lines = [f"{word} {' '.join(part)} {word}" for word, part in zip(_WORDS, parts, strict=False)]
+    return {"titles": lines, "stop_words": set(_STOP_WORDS)}
 
 
-def rough_titles(rng: Generator) -> Inputs:
-    """Titles with punctuation and numbers, and one that has only stop words."""
-    inputs = titles(rng, ("k-means:", "(3D)", "2019,", "top-10", "of-the-art", "a_b", "?", "1.5"))
-    inputs["titles"].insert(int(rng.integers(6)), "Of the ...")
+def titles_and_an_empty(rng: Generator) -> Inputs:
+    """One title has only stop words."""
+    inputs = titles(rng)
+    inputs["titles"].insert(int(rng.integers(4)), "of the")
     return inputs
 
 
-def prepared(rng: Generator, repeats: bool = False) -> Inputs:
-    """Ten stems, each in another number of titles. With `repeats`, rare ones have many tokens."""
-    stems = ["graph", "learn", "rank", "tree", "web", "text", "flow", "game"]
-    stems += ["NUM", "3d"] if repeats else ["code", "model"]
-    rows: list[list[str]] = [[] for _ in range(14)]
-    order = [*rng.permutation(stems[:4]), *rng.permutation(stems[4:])]
-    for n_titles, stem in enumerate(order, 1):
+def prepared(
+    rng: Generator, repeats: bool = False, commonest: Sequence[str] = ("code", "model")
+) -> Inputs:
+    """Ten stems, in 1 to 10 titles. With `repeats`, the rarest have the most tokens."""
+    stems = rng.permutation(["graph", "learn", "rank", "tree", "web", "text", "flow", "game"])
+    rows: list[list[str]] = [[] for _ in range(10)]
+    for n_titles, stem in enumerate([*stems, *commonest], 1):
         for row in rng.choice(len(rows), n_titles, replace=False):
-            rows[row] += [stem] * (12 if repeats and n_titles < 3 else 1 + repeats * (row % 2))
-    lines = [" ".join(rng.permutation(row)) if row else "" for row in rows]
-    return {"prepared": [*lines, ""] if repeats else lines, "n_words": 6}
+            rows[row] += [stem] * (25 if repeats and n_titles < 3 else 1 + repeats * (row % 2))
+    # Seven stems need a min_df of 4, so that no answer passes by confusing the two.
+    return {"prepared": [" ".join(rng.permutation(row)) for row in rows], "n_words": 7}
 
 
-def tied(rng: Generator) -> Inputs:
-    """Cuts can leave 3 or 7 stems. Six are asked for, so all of the tied ones stay."""
+def prepared_and_empty(rng: Generator) -> Inputs:
+    """The first title and the last are empty."""
+    inputs = prepared(rng)
+    return inputs | {"prepared": ["", *inputs["prepared"], ""]}
+
+
+def tied(rng: Generator, n_words: int) -> Inputs:
+    """A min_df can leave 3, 7 or 10 stems."""
     stems = rng.permutation([f"stem{letter}" for letter in "abcdefghij"])
-    return {"prepared": [" ".join(stems[:end]) for end in (3, 10, 7, 3)], "n_words": 6}
+    return {"prepared": [" ".join(stems[:end]) for end in (3, 10, 7, 7)], "n_words": n_words}
 
 
 def weights(rng: Generator, signed: bool = False) -> Inputs:
@@ -75,21 +82,31 @@ def weights(rng: Generator, signed: bool = False) -> Inputs:
     return {"components": components, "vocabulary": vocabulary, "n": 10 if signed else 4}
 
 
-def planted(rng: Generator, n_components: int) -> Inputs:
+def planted(rng: Generator, n_components: int, n_documents: int = 60) -> Inputs:
     """Topics with no word in common, in documents of varied lengths."""
     topics = np.kron(np.eye(n_components), rng.dirichlet(40 * 0.6 ** np.arange(8)))
-    shares = rng.dirichlet(np.full(n_components, 0.1), 150)
-    counts = rng.multinomial(rng.integers(20, 60, 150), shares @ topics)
+    shares = rng.dirichlet(np.full(n_components, 0.1), n_documents)
+    counts = rng.multinomial(rng.integers(20, 60, n_documents), shares @ topics)
     return {"counts": sparse.csr_array(counts), "n_components": n_components}
 
 
-def pca(rng: Generator, standardise: bool = False, constant: bool = False) -> Inputs:
-    """Counts (40, 9) of three factors. With `constant`, two words never vary."""
-    rates = rng.gamma(0.6, (3, 1.5, 1), (40, 3)) @ rng.gamma(0.5, 1, (3, 9))
-    counts = rng.poisson(rates)
-    if constant:
-        counts[:, rng.choice(9, 2, replace=False)] = 0, 2
-    return {"counts": sparse.csr_array(counts), "n_components": 3, "standardise": standardise}
+def pca(rng: Generator, standardise: bool = False) -> Inputs:
+    """Counts (20, 7) of three factors."""
+    rates = 1 + rng.gamma(0.6, (3, 1.5, 1), (20, 3)) @ rng.gamma(0.5, 1, (3, 7))
+    counts = sparse.csr_array(rng.poisson(rates))
+    return {"counts": counts, "n_components": 3, "standardise": standardise}
+
+
+def pca_with_constant_words(rng: Generator) -> Inputs:
+    """Three words never vary. A component for each of the rest shows any that they add."""
+    counts = pca(rng)["counts"].toarray()
+    counts[:, rng.choice(7, 3, replace=False)] = 0, 1, 3
+    return {"counts": sparse.csr_array(counts), "n_components": 4, "standardise": True}
+
+
+def pca_seed(rng: Generator, standardise: bool) -> Inputs:
+    """For the probe that makes thousands of titles."""
+    return seed(rng) | {"standardise": standardise}
 
 
 def update(rng: Generator, n_documents: int = 8, step: float = 1.0) -> Inputs:
@@ -105,6 +122,14 @@ def update(rng: Generator, n_documents: int = 8, step: float = 1.0) -> Inputs:
     }
 
 
+def update_with_gaps(rng: Generator) -> Inputs:
+    """The third title and the last have no words, and the last word has no counts."""
+    inputs = update(rng)
+    counts = inputs["counts"].toarray()
+    counts[[2, -1]] = counts[:, -1] = 0
+    return inputs | {"counts": sparse.csr_array(counts)}
+
+
 def unseen_words(rng: Generator) -> Inputs:
     """Three words that no topic has met yet, under a prior so small that exp(E log) is 0."""
     inputs = update(rng)
@@ -114,11 +139,25 @@ def unseen_words(rng: Generator) -> Inputs:
     return inputs
 
 
-def lists(rng: Generator, extremes: bool = False) -> Inputs:
-    """Three lists of four words. With `extremes`, some pairs never meet and one always does."""
-    counts = rng.poisson(rng.gamma(3, 0.3, (80, 1)), (80, 12))
+def lists(rng: Generator) -> Inputs:
+    """Three lists of four words, of which two share a word."""
+    counts = rng.poisson(rng.gamma(3, 0.2, (80, 1)), (80, 12))
     columns = rng.permutation(12).reshape(3, 4)
-    if extremes:
-        counts[:40, columns[0, 0]] = counts[40:, columns[0, 1]] = counts[:, columns[1, 0]] = 0
-        counts[:, columns[2, :2]] += 1
+    columns[1, -1] = columns[0, -1]
+    return {"counts": sparse.csr_array(counts), "columns": columns}
+
+
+def lists_with_strangers(rng: Generator) -> Inputs:
+    """One pair never meets, and one word is in no title."""
+    counts, columns = lists(rng).values()
+    counts = counts.toarray()
+    counts[:40, columns[0, 0]] = counts[40:, columns[0, 1]] = counts[:, columns[1, 0]] = 0
+    return {"counts": sparse.csr_array(counts), "columns": columns}
+
+
+def lists_with_inseparables(rng: Generator) -> Inputs:
+    """Two words of one list are in all 64 titles: 64 times 1 / 64 is exactly 1."""
+    counts, columns = lists(rng).values()
+    counts = counts.toarray()[:64]
+    counts[:, columns[2, :2]] += 1
     return {"counts": sparse.csr_array(counts), "columns": columns}

@@ -81,6 +81,14 @@ def partly_labelled_e_step(log_joint, labels):
     return r, totals.sum()
 """
 
+SIZES_NUDGED = changed(M_STEP, "np.maximum(r.sum(0), 1e-300)", "r.sum(0) + 1e-11")
+EMPTY_UNFLOORED = changed(
+    M_STEP, "np.maximum(var, floor)", "np.where(r.any(0)[:, None], np.maximum(var, floor), 1)"
+)
+DRAWN_ONCE = changed(
+    FIT, "partial(classic_start, X, K, rng)", "lambda start=classic_start(X, K, rng): start"
+)
+
 RIGHT = {
     "log_sum_exp": [
         LOG_SUM_EXP,
@@ -98,8 +106,10 @@ def log_sum_exp(log_values, axis=-1):
         EXPANDED_E_STEP,
         """
 def e_step(X, weights, means, variances):
-    from scipy.stats import norm
-    densities = [norm.logpdf(X, m, np.sqrt(v)).sum(1) for m, v in zip(means, variances)]
+    densities = [
+        np.sum(-np.square((X - m) / s) / 2 - np.log(s * np.sqrt(2 * np.pi)), axis=1)
+        for m, s in zip(means, np.sqrt(variances))
+    ]
     joint = np.transpose(densities) + np.log(weights + 1e-300)
     r = np.exp(joint - joint.max(1, keepdims=True))
     return [r / r.sum(1, keepdims=True), sum(log_sum_exp(joint))]
@@ -182,6 +192,16 @@ WRONG = {
         ("from scipy.special import logsumexp as log_sum_exp", "write this yourself"),
     ],
     "e_step": [
+        (
+            changed(
+                E_STEP,
+                "    joint =",
+                "    from scipy.stats import norm\n    norm.logpdf(X)\n    joint =",
+            ),
+            "write this yourself",
+        ),
+        (changed(E_STEP, "    squares =", "    var = var + 1e-6\n    squares ="), "as it is"),
+        (changed(E_STEP, "total.sum()", "joint.sum()"), "inside the logarithm"),
         (changed(E_STEP, "np.log(pi) ", ""), "mixing weights are missing"),
         (changed(E_STEP, "np.log(pi)", "pi"), "Add their logarithms"),
         (changed(E_STEP, "- np.log(2 * np.pi * var).sum(1) / 2", ""), "normalising constant"),
@@ -216,7 +236,12 @@ WRONG = {
         (changed(M_STEP, "np.maximum(var, floor)", "var"), "ignore the floor"),
         (changed(M_STEP, "(X - mu[k]) ** 2 / n[k]", "X**2 / n[k] - mu[k]**2"), "cancels"),
         (changed(M_STEP, "np.maximum(r.sum(0), 1e-300)", "r.sum(0) + 1e-10"), "moves a mean"),
+        (SIZES_NUDGED, "moves a mean", "cancels"),
         (changed(M_STEP, "1e-300", "0"), "Its size is 0"),
+        (changed(M_STEP, "1e-300", "1"), "under 1"),
+        (EMPTY_UNFLOORED, "empty component's variance is below the floor", "divide by that"),
+        (changed(M_STEP, "var, floor)", "var, floor[0])"), "Each has its own"),
+        (changed(M_STEP, "/ n[k]", "/ (n[k] - 1)"), "size less one"),
     ],
     "classic_start": [
         (changed(START, "rng.standard_normal(rows.shape)", "0"), "are data points"),
@@ -234,6 +259,12 @@ WRONG = {
             "share",
         ),
         (changed(START, "rng.uniform", "np.random.uniform"), "same seed"),
+        (changed(START, "choice(len(X),", "choice(len(X) - 1,"), "last row"),
+        (changed(START, "X.std(axis=0, ddof=1)", "variances**0.5"), "variances that you drew"),
+        (changed(START, "rng.standard_normal", "rng.random"), "uniform noise"),
+        (changed(START, "X.std(axis=0, ddof=1)", "X.std()"), "equally in all features"),
+        (changed(START, "rng.choice(len(X), K, replace=False)", ":K"), "first rows"),
+        (changed(START, "rng.uniform", "rng.normal"), "Gaussian draws"),
     ],
     "run_em": [
         (changed(RUN_EM, "trace[1:]", "trace"), "Leave that one out"),
@@ -243,6 +274,9 @@ WRONG = {
             ),
             "adds a relative one",
         ),
+        (changed(RUN_EM, "abs(", "("), "absolute value"),
+        (changed(RUN_EM, "<= max_iter", "< max_iter"), "one iteration fewer"),
+        (changed(RUN_EM, "[expect(mixture)[1]]", "[-np.inf]"), "compared with the start"),
         (changed(RUN_EM, "< tol", "< 0"), "never stop early"),
         (changed(RUN_EM, "]), done", "]), len(trace) <= max_iter"), "the last can converge"),
         (
@@ -269,7 +303,17 @@ def run_em(mixture, expect, maximise, max_iter, tol):
             "`elif`",
         ),
         (changed(RESTARTS, "1 / len(mu)", "1.0"), "array of weights"),
-        (changed(RESTARTS, "range(n_init)", "range(1)"), "the first run"),
+        (changed(RESTARTS, "range(n_init)", "range(1)"), "`run` fewer than"),
+        (changed(RESTARTS, "range(n_init)", "range(n_init - 1)"), "`run` fewer than", "last run"),
+        (changed(RESTARTS, "range(n_init)", "range(n_init + 1)"), "`run` more than"),
+        (changed(RESTARTS, "result[1][-1] > best[1][-1]", "result[1][-1] > -np.inf"), "last run"),
+        (changed(RESTARTS, "best is None or result[1][-1] > best[1][-1]", "not best"), "first run"),
+        (
+            changed(
+                RESTARTS, "= draw_start()", "= start", "= None", "= None; start = draw_start()"
+            ),
+            "`draw_start` fewer than",
+        ),
         (changed(RESTARTS, "] > best", "] < best"), "ends highest"),
         (changed(RESTARTS, "[1][-1]", "[1][0]"), "ends highest"),
         (
@@ -288,7 +332,14 @@ def run_em(mixture, expect, maximise, max_iter, tol):
         (changed(FIT, "X.var(axis=0, ddof=1) / 1000", "np.full(2, 1e-3)"), "a thousandth"),
         (changed(FIT, "X.var(axis=0, ddof=1)", "np.full(2, X.var())"), "in each feature"),
         (changed(FIT, "max_iter, tol)\n", "max_iter, 1e-2)\n"), "pass `tol` on"),
-        (changed(FIT, "n_init, means_init, variances_init)", "n_init)"), "array of weights"),
+        (changed(FIT, "n_init, means_init, variances_init)", "n_init)"), "each argument"),
+        (
+            changed(FIT, "n_init, means_init, variances_init)", "n_init, means_init)"),
+            "each argument",
+        ),
+        (DRAWN_ONCE, "draw a new start"),
+        (changed(FIT, "run, n_init,", "run, 10,"), "Pass `n_init` on"),
+        (changed(FIT, "X, K, rng)", "X, K, np.random.default_rng(0))"), "the `rng` given"),
         (
             "def fit_gmm(X, K, *rest):\n"
             "    from sklearn.mixture import GaussianMixture\n"
@@ -309,6 +360,34 @@ def run_em(mixture, expect, maximise, max_iter, tol):
             changed(LABELLED, "log_sum_exp(log_joint, 1)", "np.log(np.exp(log_joint).sum(1))"),
             "Stay with logarithms",
         ),
+    ],
+}
+
+ONE_EDGE_CASE = {
+    "log_sum_exp": [
+        changed(LOG_SUM_EXP, "-1e300", "-np.inf"),
+        changed(LOG_SUM_EXP, "    top =", "    axis = 1\n    top ="),
+    ],
+    "e_step": [
+        changed(E_STEP, "log_sum_exp(joint, axis=1)", "np.log(np.exp(joint).sum(1))"),
+        changed(E_STEP, "    squares =", "    var = var + 1e-6\n    squares ="),
+        changed(E_STEP, "np.log(pi)", "np.log(pi + 1e-10)"),
+        changed(EXPANDED_E_STEP, "X - X[0], mu - X[0]", "X, mu"),
+    ],
+    "m_step": [
+        SIZES_NUDGED,
+        changed(SIZES_NUDGED, "1e-11", "1e-8"),
+        EMPTY_UNFLOORED,
+        changed(M_STEP, "1e-300", "0"),
+    ],
+    "classic_start": [changed(START, "choice(len(X),", "choice(len(X) - 1,")],
+    "run_em": [changed(RUN_EM, "abs(", "("), changed(RUN_EM, "[expect(mixture)[1]]", "[-np.inf]")],
+    "best_of_restarts": [
+        changed(RESTARTS, "variances_init is None", "variances_init is None or mu is means_init")
+    ],
+    "fit_gmm": [changed(FIT, "X.var(axis=0, ddof=1) / 1000", "np.full(2, 1e-3)")],
+    "partly_labelled_e_step": [
+        changed(LABELLED, "log_sum_exp(log_joint, 1)", "np.log(np.exp(log_joint).sum(1))")
     ],
 }
 
@@ -349,3 +428,5 @@ def run_em(mixture, expect, maximise, max_iter, tol):
     return history[-1], [expect(mixture)[1] for mixture in history[1:]], False
 """,
 }
+
+EQUIVALENT = {}

@@ -21,9 +21,10 @@ def count_stems(prepared, n_words):
 FIT = """
 def fit_models(counts, K):
     from sklearn.decomposition import PCA, LatentDirichletAllocation
-    topics = LatentDirichletAllocation(K, random_state=7).fit(counts).components_[::-1]
+    lda = LatentDirichletAllocation(K, doc_topic_prior=0.1, topic_word_prior=0.05, random_state=7)
+    topics = lda.fit(counts).components_[::-1]
     topics = topics / topics.sum(1)[:, None]
-    return topics, -PCA(K).fit(counts.toarray()).components_
+    return topics, -PCA(K).fit(counts).components_
 """
 TOP = """
 def list_top_words(components, vocabulary, n):
@@ -179,8 +180,8 @@ def coherence(counts, columns):
 
 
 def edits(right, *changes):
-    assert all(old in right for old, _, _ in changes)
-    return [(right.replace(old, new), words) for old, new, words in changes]
+    assert all(old in right for old, *_ in changes)
+    return [(right.replace(old, new), *words) for old, new, *words in changes]
 
 
 TOKENS = 're.findall("[a-z0-9]+", title.lower())'
@@ -193,6 +194,10 @@ WRONG = {
         ('"NUM" if', 'stem("NUM") if', "through the stemmer"),
         ("return result", "return [line for line in result if line]", "end up empty"),
         ("[a-z0-9]+", r"\\w+", "underscore"),
+        ("[a-z0-9]+", "[a-z]+", "letters alone"),
+        ("t.isdigit()", "not t.isalpha()", "holds a digit"),
+        (TOKENS, "title.lower().split()", "punctuation stays"),
+        (TOKENS, 're.findall("[A-Za-z0-9]+", title)', "capitals stay"),
     ),
     "count_stems": edits(
         COUNT,
@@ -200,13 +205,22 @@ WRONG = {
         ("lowercase=False", "lowercase=False, binary=True", "not how often"),
         ("min_df=min_df", "max_features=n_words", "titles that hold them"),
         ("fit_transform(prepared)", "fit_transform(prepared).toarray()", "sparse"),
+        (', token_pattern=r"\\S+"', "", "one letter"),
+        ("in set(line.split())", "in line.split()", "Count the titles"),
+        ("held >= m", "held > m", "one too low"),
+        ("held.tolist()))", "held.tolist()))[::-1]", "take the larger"),
+        ("min_df=min_df", "min_df=n_words", "as min_df"),
     ),
     "fit_models": edits(
         FIT,
         ("topics / topics.sum(1)[:, None]", "topics", "add up to 1"),
         ("topics / topics.sum(1)[:, None]", "topics * 0 + 1 / counts.shape[1]", "resembles"),
         ("components_[::-1]", "components_.sum(0) * np.ones((K, 1))", "all the same"),
-        ("counts.toarray()", "counts.toarray() > 0", "principal components"),
+        ("PCA(K).fit(counts)", "PCA(K).fit(counts.sign())", "your `components`"),
+        ("PCA(K).fit(counts)", "PCA(K).fit(counts.toarray())", "make the counts dense"),
+        ("doc_topic_prior=0.1, topic_word_prior=0.05, ", "", "question's priors"),
+        (", random_state=7", "", "`random_state`"),
+        ("import PCA,", "import TruncatedSVD as PCA,", "uncentred"),
     ),
     "list_top_words": edits(
         TOP,
@@ -227,8 +241,14 @@ WRONG = {
             ("np.argsort(-values.real)[:K]", "np.argsort(values.real)[-K:]", "ascending"),
             ("if standardise", "if False", "ignore `standardise`"),
             ("[:, order].T", "[:, order]", "each is a row"),
+            ("[:, order].T", "[:, np.argsort(-values.real)][:K]", "its columns are the vectors"),
+            ("np.sqrt(np.diag(S))", "np.diag(S).copy()", "by its variance"),
             ("1000", "N", "too much memory"),
-            ("scale[scale < 1e-9] = 1", "", "raised ValueError"),
+            ("scale[scale < 1e-9] = 1", "", "no deviation to divide by"),
+        ),
+        (
+            PCA.replace("linalg.eig", "linalg.eigh").replace("[:, order].T", "[order]"),
+            "its columns are the vectors",
         ),
         (
             """
@@ -249,6 +269,10 @@ def principal_components(counts, K, standardise):
         ("N / len(gamma) * ", "", "scale the batch"),
         ("beta + N / len(gamma) * by_word.T", "N / len(gamma) * (beta + by_word.T)", "one prior"),
         ("(1 - rho) * lam + rho * target", "target", "moving a step"),
+        ("np.add.at(by_row, entries.row, z)", "by_row[entries.row] += z", "has repeats"),
+        ("np.add.at(by_word, entries.col, z)", "by_word[entries.col] += z", "has repeats"),
+        ("N / len", "N // len", "round N / B down"),
+        ("digamma(lam.sum(1))[:, None]", "digamma(lam.sum(0))", "sum over the words"),
         (
             "from scipy.special import softmax",
             "softmax = lambda a, axis: np.exp(a) / np.exp(a).sum(axis, keepdims=True)",
@@ -258,12 +282,36 @@ def principal_components(counts, K, standardise):
     "coherence": edits(
         COHERENCE,
         (".toarray() > 0", ".toarray()", "either holds a word"),
-        ("np.mean(a * b)", "(a @ b) / len(a)", "wrong values"),
+        ("np.mean(a * b)", "(a @ b) / len(a)", "Boolean"),
         ("append(-1)", "append(0)", "limit is -1"),
+        ("scores.append(-1)", "pass", "leave out the pairs"),
+        ("p == 1", "p > 1", "0 / 0", "never meet"),
+        (" / -np.log(p)", "", "return the PMI"),
         ("np.mean(scores)", "np.sum(scores)", "averaging"),
         ("combinations(held.T, 2)", "[(a, b) for a in held.T for b in held.T]", "with itself"),
         ("counts[:, words].toarray() > 0", "counts.toarray()[:, words] > 0", "too much memory"),
     ),
+}
+
+ONE_EDGE_CASE = {
+    "prepare": [PREPARE.replace("[a-z0-9]+", r"\w+")],
+    "count_stems": [COUNT.replace(', token_pattern=r"\\S+"', "")],
+    "fit_models": [FIT.replace(", random_state=7", "")],
+    "principal_components": [
+        PCA.replace(
+            "    if standardise:", "    S += np.outer(mean, mean) / (N - 1)\n    if standardise:"
+        ),
+        PCA.replace("(N - 1)", "N"),
+        PCA.replace("scale[scale < 1e-9] = 1", ""),
+        PCA.replace("1000", "N"),
+    ],
+    "lda_update": [
+        UPDATE.replace(
+            "from scipy.special import softmax",
+            "softmax = lambda a, axis: np.exp(a) / np.exp(a).sum(axis, keepdims=True)",
+        )
+    ],
+    "coherence": [COHERENCE.replace("p == 0", "p < 0").replace("p == 1", "p > 1")],
 }
 
 # The chapter leaves preparation, counting and coherence to the library, so has none to paste.
@@ -291,3 +339,5 @@ def lda_update(counts, documents, topics, alpha, beta, n_documents, step):
     return alpha + parts.sum(axis=1), beta + parts.sum(axis=0).T
 """,
 }
+
+EQUIVALENT = {}
