@@ -64,7 +64,7 @@ RUN_EM = Question(
         ),
         hard_em(
             "a log-likelihood that falls",
-            partial(inputs.toy_em, direction=-1),
+            partial(inputs.toy_em, max_iter=4, direction=-1),
             "It is right while the log-likelihood rises. Compare the absolute value of the change.",
             symptoms=["values", "shape"],
         ),

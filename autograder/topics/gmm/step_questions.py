@@ -157,6 +157,7 @@ M_STEP = Question(
             "",
             compare=[None, probes.same_distant_means, probes.same_distant_variances],
             weight=2,
+            draws=5,  # What is left after cancellation is a matter of luck.
         ),
         hard_m_step(
             "an empty component",

@@ -134,7 +134,7 @@ def unseen_words(rng: Generator) -> Inputs:
     """Three words that no topic has met yet, under a prior so small that exp(E log) is 0."""
     inputs = update(rng)
     inputs["beta"] = 0.001
-    inputs["topics"][:, :3] = 0.001
+    inputs["topics"][:, :3] = inputs["topics"][1:, 3] = 0.001  # One topic has met the fourth.
     inputs["counts"] += sparse.eye_array(8, 11, dtype=int)
     return inputs
 

@@ -87,6 +87,12 @@ def _presence(prepared: list[str], n_words: int) -> tuple[Counts, Array]:
     return counts.sign(), stems
 
 
+def _without_letters(prepared: list[str], n_words: int) -> tuple[Counts, Array]:
+    counts, stems = count_stems(prepared, n_words)
+    kept = [column for column, stem in enumerate(stems) if len(stem) > 1]
+    return counts[:, kept], stems[kept]
+
+
 def _commonest_first(prepared: list[str], n_words: int) -> tuple[Counts, Array]:
     counts, stems = count_stems(prepared, n_words)
     order = np.argsort(-counts.sign().sum(axis=0))
@@ -104,6 +110,9 @@ COUNT: dict[str, Function] = {
     ),
     "You lose stems of one letter, as the default `token_pattern` does. Split only at spaces.": (
         lambda lines, n: count_stems([re.sub(r"\b\w\b", "", line) for line in lines], n)
+    ),
+    "Your vectoriser's `token_pattern` drops stems of one letter. Split only at spaces.": (
+        _without_letters
     ),
     "You rank stems by their tokens, but min_df counts the titles that hold them.": (
         lambda lines, n: _vectorised(lines, max_features=n)

@@ -166,7 +166,7 @@ def best_of_restarts(draw_start, run, n_init, means_init=None, variances_init=No
     ],
     "fit_gmm": [
         FIT,
-        START + RUN_EM + changed(FIT, "X, K, rng)", "X, K, rng.spawn(1)[0])", ", ddof=1", ""),
+        changed(FIT, "X, K, rng)", "X, K, rng.spawn(1)[0])", ", ddof=1", ""),
     ],
     "partly_labelled_e_step": [
         LABELLED,
@@ -429,4 +429,109 @@ def run_em(mixture, expect, maximise, max_iter, tol):
 """,
 }
 
-EQUIVALENT = {}
+ANY_SHIFT = {
+    "A sum of zeros is 0 after any finite shift.": [
+        "np.where(np.isfinite(largest), largest, 0) -> np.where(..., largest, ...1)"
+    ],
+}
+FINITE_MAXIMUM = ANY_SHIFT | {
+    "Every row here has a finite maximum, so the guard is idle.": [
+        "np.where(np.isfinite(largest), largest, 0) -> largest",
+        "np.isfinite(largest) -> largest",
+    ],
+    "The default axis is the last.": ["log_sum_exp(...1) -> log_sum_exp(...)"],
+}
+SWITCH = {
+    "This only moves the switch between two formulas for the same number.": [
+        "FAR = ... -> FAR = ...",
+        "means ** 2 > FAR * variances -> means ** 2 >= FAR * variances",
+        "means ** 2 -> means ** 3",
+        "FAR * variances -> FAR",
+        "FAR * variances -> variances",
+    ],
+}
+ANY_DIVISOR = {
+    "The docstring does not say what the data's variance divides by.": [
+        "X....(axis=0, ddof=1) -> X....(axis=0)",
+        "ddof=1 -> ddof=...",
+    ],
+}
+EQUIVALENT = {
+    "log_sum_exp": ANY_SHIFT | {"Either bound is below every entry.": ["...-1e+300) -> ...-2e+300)"]},
+    "e_step": FINITE_MAXIMUM
+    | SWITCH
+    | {
+        "The other side of that switch is as exact on these points.": [
+            "FAR * variances -> FAR / variances"
+        ],
+        "Neither a square nor an inner product depends on the order.": [
+            "X - m -> m - X",
+            "X[:, far] - means[k, far] -> means[k, far] - X[:, far]",
+            "np.vecdot(means, slopes) -> np.vecdot(slopes, means)",
+        ],
+        "A NumPy number will do.": ["float(...) -> logsumexp(joint, axis=1).sum()"],
+        "The logarithm of 0 needs no guard.": [
+            "weights + 1e-300 -> weights",
+            "weights + 1e-300 -> weights + 2e-300",
+        ],
+    },
+    "m_step": SWITCH
+    | {
+        "The guard stays too small to move a mean.": [
+            "LEAST_SIZE = 1e-100 -> LEAST_SIZE = 2e-100",
+            "... + LEAST_SIZE -> ... - LEAST_SIZE",
+            "...1e-300) -> ...2e-300)",
+            "r.sum(0) + 1e-12 -> r.sum(0) ...e-12",
+        ],
+        "A negative variance is computed again by the exact formula.": [
+            "(...).T - means ** 2 -> means ** 2 - (...).T"
+        ],
+        "A component is only computed twice.": ["set(is_far.nonzero()[0]) -> is_far.nonzero()[0]"],
+        "Neither a square nor a maximum depends on the order.": [
+            "X[:, far] - means[k, far] -> means[k, far] - X[:, far]",
+            "X - mu[k] -> mu[k] - X",
+            "X - means[-1] -> means[-1] - X",
+            "widen(variances, floor) -> widen(floor, variances)",
+        ],
+        "`np.maximum` takes a list.": ["np.array([...]) -> [...]"],
+    },
+    "classic_start": ANY_DIVISOR
+    | {
+        "The distribution is symmetric.": [
+            "1 - rng.random(means.shape) -> rng.random(means.shape)",
+            "rows + rng... -> rows - rng...",
+        ],
+        "Each component's row is uniform either way.": [
+            "rng.choice(len(X), K, replace=False) -> rng.choice(len(X), K)",
+            "replace=False -> replace=True",
+        ],
+    },
+    "run_em": {
+        "The absolute value is taken.": [
+            "current - previous -> previous - current",
+            "trace[-1] - trace[-2] -> trace[-2] - trace[-1]",
+            "after - before -> before - after",
+        ],
+        "A list will do.": ["np.array(trace[1:]) -> trace[1:]"],
+    },
+    "best_of_restarts": {
+        "The docstring does not say which of two equal runs wins.": [
+            "... > best[1][-1] -> ... >= best[1][-1]"
+        ],
+    },
+    "fit_gmm": ANY_DIVISOR
+    | {
+        "The floor moves less than the choice of that divisor moves it.": [
+            "... / 1000 -> ... / 1001",
+            "... / 1000 -> ... / 999",
+        ],
+        "Any child of the generator will do.": [
+            "rng.spawn(1) -> rng.spawn(2)",
+            "rng.spawn(1)[0] -> rng.spawn(1)[-1]",
+        ],
+    },
+    "partly_labelled_e_step": FINITE_MAXIMUM | {
+        "A mask selects the same rows.": ["np.flatnonzero(labels >= 0) -> labels >= 0"],
+        "The rows hold the same numbers.": ["np.array(rows, dtype=float) -> ...rows..."],
+    },
+}

@@ -231,7 +231,7 @@ WRONG = {
     "principal_components": [
         *edits(
             PCA,
-            (" - mean", "", "centre"),
+            (" - mean", " - 0.0", "centre"),
             ("(N - 1)", "N", "N - 1"),
             (
                 "    if standardise:",
