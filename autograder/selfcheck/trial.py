@@ -169,7 +169,8 @@ def _contents(value: Any) -> Any:
         value = value.tocsr(copy=True)  # SciPy itself sorts and tidies a matrix in place.
         value.sum_duplicates()
         value.eliminate_zeros()
-        return value.shape, _contents([value.data, value.indices.tolist(), value.indptr.tolist()])
+        places = [indices.astype(np.int64) for indices in (value.indices, value.indptr)]
+        return value.shape, _contents([value.data, *places])
     if isinstance(value, np.ndarray):
         return value.shape, value.tobytes()
     if is_labelled(value):
