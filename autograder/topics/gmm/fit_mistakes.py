@@ -148,10 +148,10 @@ def _fit_with(floor: Function = lambda X: X.var(axis=0) / 1000, **fixed: Any) ->
         X: Array, n_components: int, rng: Generator, n_init: int,
         means_init: Array | None, variances_init: Array | None, max_iter: int, tol: float,
     ) -> tuple:  # fmt: skip
-        def expect(mixture: Any) -> tuple[Array, float]:
+        def expect(mixture: Any) -> tuple[Any, float]:
             return diagonal.e_step(X, *mixture)
 
-        def maximise(responsibilities: Array) -> Any:
+        def maximise(responsibilities: Any) -> Any:
             return diagonal.m_step(X, responsibilities, floor(X) * np.ones(X.shape[1]))
 
         def run(start: Any) -> tuple:

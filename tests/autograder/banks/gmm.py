@@ -452,12 +452,13 @@ SWITCH = {
 }
 ANY_DIVISOR = {
     "The docstring does not say what the data's variance divides by.": [
-        "X....(axis=0, ddof=1) -> X....(axis=0)",
+        "X...(axis=0, ddof=1) -> X...(axis=0)",
         "ddof=1 -> ddof=...",
     ],
 }
 EQUIVALENT = {
-    "log_sum_exp": ANY_SHIFT | {"Either bound is below every entry.": ["...-1e+300) -> ...-2e+300)"]},
+    "log_sum_exp": ANY_SHIFT
+    | {"Either bound is below every entry.": ["...-1e+300) -> ...-2e+300)"]},
     "e_step": FINITE_MAXIMUM
     | SWITCH
     | {
@@ -530,7 +531,8 @@ EQUIVALENT = {
             "rng.spawn(1)[0] -> rng.spawn(1)[-1]",
         ],
     },
-    "partly_labelled_e_step": FINITE_MAXIMUM | {
+    "partly_labelled_e_step": FINITE_MAXIMUM
+    | {
         "A mask selects the same rows.": ["np.flatnonzero(labels >= 0) -> labels >= 0"],
         "The rows hold the same numbers.": ["np.array(rows, dtype=float) -> ...rows..."],
     },

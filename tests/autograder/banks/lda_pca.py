@@ -340,4 +340,120 @@ def lda_update(counts, documents, topics, alpha, beta, n_documents, step):
 """,
 }
 
-EQUIVALENT = {}
+MAY_CHANGE = {"This assignment does not forbid changing an argument.": ["... -> changed in place"]}
+EQUIVALENT = {
+    "prepare": {
+        "These are the library's defaults, which the question's arguments replace.": [
+            "...ENGLISH_STOP_WORDS... -> ...",
+            "...maxCacheSize=0... -> ...",
+        ],
+        "This is for other alphabets, which the docstring leaves unchecked.": [
+            "set(text) -> text",
+            "...category... -> ...",
+            "...kinds... -> ...",
+            "character != ... -> ...",
+            "...is_inside... -> ...",
+            "...plain_form(text)) -> ...",
+            "plain_form(text) -> text",
+            "...split_words(text, 'LN') -> ...",
+            "text.isascii() -> text",
+        ],
+        "This is the library's message for input that is no list of titles.": [
+            "...isinstance(title... -> ...",
+            "enumerate(titles, 1) -> enumerate(titles, ...)",
+        ],
+        "A list will do.": ["np.array([...]) -> [...]"],
+    },
+    "count_stems": {
+        "The same numbers, in another type or order.": [
+            "np.asarray(columns) -> columns",
+            "np.asarray(row_ends) -> row_ends",
+            "int(thresholds[...]) -> thresholds[...]",
+            "common.tolist() -> common",
+            "counts[:, kept].astype(np.int64)... -> counts[:, kept]...",
+            "np.array(stems, dtype=object) -> np.array(stems)",
+            "sorted(set(held.tolist())) -> set(held.tolist())",
+            "set(held.tolist()) -> held.tolist()",
+            "held.tolist() -> held",
+            "list(vectoriser...) -> vectoriser...",
+            "np.array(words) -> words",
+        ],
+        "The entries imply the shape.": [
+            "sparse.csr_array(entries, ...) -> sparse.csr_array(entries)"
+        ],
+        "The absolute value is taken.": ["... - n_words -> n_words - ..."],
+        "This is the library's message for input with no stems.": [
+            "if isinstance(prepared, str): -> pass",
+            "if not stems: -> pass",
+        ],
+        "A min_df of 0 keeps what 1 keeps.": ["range(1, ...) -> range(0, ...)"],
+        "An empty vocabulary is nearest only if `n_words` is under half the least possible V.": [
+            "range(1, ...) -> range(1, ... + 1 + 1)",
+            "max(held.values()) + 1 -> max(held.values()) + 2",
+        ],
+    },
+    "fit_models": {
+        "The question suggests these settings, and takes any seed.": [
+            "max_iter=3 -> max_iter=...",
+            "batch_size=2000 -> batch_size=...",
+            "learning_offset=1.0 -> learning_offset=...",
+            "random_state=... -> random_state=...",
+            "...DirichletAllocation(...) -> ...=0.1, topic_word_prior=0.05, ...random_state=...)",
+        ],
+        "Every solver gives the same components.": [
+            "...PCA(n_components, ...) -> ...PCA(n_comp...)"
+        ],
+        "Any order of topics and any sign of a component will do.": [
+            "...components_[::-1] -> ...components_[::1]",
+            "-PCA(K)... -> PCA(K)...",
+        ],
+    },
+    "list_top_words": MAY_CHANGE
+    | {
+        "The same words, in another container.": [
+            "np.asarray(...) -> ...",
+            "words[...].tolist() -> words[...]",
+            "tuple((...)) -> (...)",
+        ],
+        "This is the library's message for bad input.": [
+            "...components.ndim != 2... -> ...",
+            "...n < 1... -> ...",
+        ],
+        "The last axis is the default, and the docstring leaves ties open.": [
+            "np.argsort(-components, axis=1, kind='stable') -> np.argsort(-components, ...)"
+        ],
+    },
+    "principal_components": {
+        "The same numbers, in another type.": [
+            "counts.astype(float) -> counts",
+            "(counts.T @ counts).toarray() -> counts.T @ counts",
+        ],
+    },
+    "lda_update": MAY_CHANGE
+    | {
+        "So it may update the topics in place.": ["topics + ... -> topics.__iadd__(...)"],
+        "With either the floor or the guard, no count is divided by 0.": [
+            "np.maximum(logs - scales[:, None], -300) -> ...logs - scales[:, None]...",
+            "np.divide(counts.data, rates, ...) -> np.divide(counts.data, rates, ...)",
+            "np.zeros_like(rates) -> rates",
+            "rates > 0 -> rates >...",
+        ],
+        "A term that is the same for all of a title's topics cancels.": [
+            "digamma(gamma) - ... -> digamma(gamma)...",
+            "digamma(gamma.sum(1)) -> gamma.sum(1)",
+            "gamma.sum(1) -> gamma.mean(1)",
+        ],
+    },
+    "coherence": MAY_CHANGE
+    | {
+        "NPMI is symmetric.": [
+            "npmi(...) -> npmi(together[first, second], together[second, second], ...)",
+            "score(a, b) -> score(b, a)",
+        ],
+        "The same numbers, in another container.": [
+            "counts[:, words].toarray() -> counts[:, words]",
+            "counts.tocsc() -> counts",
+            "np.array(result) -> result",
+        ],
+    },
+}
