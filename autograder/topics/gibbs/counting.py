@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -116,9 +117,19 @@ def _filtered_late(texts: Any, n_words: int, min_length: int = 1, stop_words: An
     return [word for word in words if len(word) >= min_length and word not in stop_words]
 
 
-def _counting(count: Callable[[str, str], int]) -> Function:
-    """An answer whose entries are `count(text, word)`."""
-    return lambda texts, words: sparse.csr_array([[count(t, w) for w in words] for t in texts])
+def _counting(split: Callable[[str], list[str]]) -> Function:
+    """An answer that takes `split(text)` for a text's tokens."""
+
+    def answer(texts: list[str], dictionary: list[str]) -> Counts:
+        known = set(dictionary)
+        return vectors_of([" ".join(t for t in split(s) if t in known) for s in texts], dictionary)
+
+    return answer
+
+
+def _substrings(text: str) -> list[str]:
+    words = tokenize(text, A_TO_Z)
+    return [w[start:end] for w in words for start, end in combinations(range(len(w) + 1), 2)]
 
 
 def _unknown_in(column: int, texts: list[str], dictionary: list[str]) -> Counts:
@@ -208,14 +219,16 @@ COUNT_VECTORS = Question(
             _vectors,
             weight=3.5,
             mistakes={
-                SPLIT: _counting(lambda text, word: text.lower().split().count(word)),
-                f"{SPLIT} It lower-cases them too.": _counting(lambda t, w: t.split().count(w)),
-                CAPITALS: _counting(lambda text, word: re.findall("[A-Za-z]+", text).count(word)),
+                SPLIT: _counting(lambda text: text.lower().split()),
+                f"{SPLIT} It lower-cases them too.": _counting(str.split),
+                CAPITALS: _counting(re.compile("[A-Za-z]+").findall),
                 "You count a word inside longer ones, as `str.count` does. Count tokens.": (
-                    _counting(lambda text, word: text.lower().count(word))
+                    _counting(_substrings)
                 ),
                 "Each row also counts the texts before it. Start afresh for every text.": (
-                    lambda *given: sparse.csr_array(vectors_of(*given).toarray().cumsum(axis=0))
+                    lambda texts, words: (
+                        sparse.csr_array(np.tri(len(texts))) @ vectors_of(texts, words)
+                    )
                 ),
             },
         ),
