@@ -13,12 +13,12 @@ import random
 import statistics
 import subprocess
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import combinations, product
 
 from copydetect import CodeFingerprint, compare_files
 
-from autograder.reports.similar.reading import supplied
+from autograder.reports.similar.reading import ELSEWHERE, supplied
 from benchmarks.comparison import Comparison, Side
 from benchmarks.grading import command, run, scratch_folder
 from tests.autograder.similar.classes import MODEL, Class, is_code, judge, plant, written
@@ -32,52 +32,52 @@ DOLOS_SCRIPT = """
 import {Dolos} from "@dodona/dolos-lib";
 import {File} from "@dodona/dolos-core";
 import {readFileSync} from "fs";
-const [texts, given, options] = JSON.parse(readFileSync(0));
-const files = Object.entries(texts).map(([name, text]) => new File(name, text));
-const report = await new Dolos(options).analyze(files, "class", new File("given", given));
-console.log(JSON.stringify(report.allPairs().map(p =>
-    [p.leftFile.path, p.rightFile.path, p.similarity, p.overlap, p.longest])));
+const [classes, given, options] = JSON.parse(readFileSync(0)), found = [];
+for (const texts of classes) {
+    const files = Object.entries(texts).map(([name, text]) => new File(name, text));
+    const report = await new Dolos(options).analyze(files, "class", new File("given", given));
+    found.push(report.allPairs().map(p =>
+        [p.leftFile.path, p.rightFile.path, p.similarity, p.overlap, p.longest]));
+}
+console.log(JSON.stringify(found));
 """
 
 Scores = dict[frozenset[str], float]
-#: (the texts by author, what all were given, whether it is code, a setting) -> rows of two
-#: authors and each of the tool's three measures.
-Tool = Callable[[dict[str, str], str, bool, tuple], list[list]]
+#: Two authors, and each of a tool's three measures of how alike they are.
+Rows = list[list]
+#: (each class's texts by author, what all were given, whether it is code, a setting) -> their rows.
+Tool = Callable[[list[dict[str, str]], str, bool, tuple], list[Rows]]
 
 
-def copydetect(texts: dict[str, str], given: str, code: bool, setting: tuple) -> list[list]:
-    boilerplate = _boilerplate(given, code, *setting)
-    prints = {name: _print(text, code, *setting, boilerplate) for name, text in texts.items()}
-    rows = []
-    for one, other in combinations(prints, 2):
-        overlap, shares, _ = compare_files(prints[one], prints[other])
-        rows.append([one, other, max(shares), overlap, min(shares)])
-    return rows
+def copydetect(classes: list[dict[str, str]], given: str, code: bool, setting: tuple) -> list[Rows]:
+    def fingerprint(text: str, boilerplate: list[int]) -> CodeFingerprint:
+        return CodeFingerprint("a.py", *setting, boilerplate, code, "python", io.StringIO(text))
+
+    def rows(texts: dict[str, str]) -> Iterator[list]:
+        prints = {name: fingerprint(text, boilerplate) for name, text in texts.items()}
+        for one, other in combinations(prints, 2):
+            overlap, shares, _ = compare_files(prints[one], prints[other])
+            yield [one, other, max(shares), overlap, min(shares)]
+
+    boilerplate = list(fingerprint(given, []).hashes)
+    return [list(rows(texts)) for texts in classes]
 
 
-def _print(text: str, code: bool, length: int, boilerplate: list | None = None) -> CodeFingerprint:
-    return CodeFingerprint("a.py", length, 1, boilerplate, code, "python", io.StringIO(text))
-
-
-@functools.cache
-def _boilerplate(text: str, code: bool, length: int) -> list[int]:
-    return list(_print(text, code, length).hashes)
-
-
-def dolos(texts: dict[str, str], given: str, code: bool, setting: tuple) -> list[list]:
+def dolos(classes: list[dict[str, str]], given: str, code: bool, setting: tuple) -> list[Rows]:
     names = "language", "kgramLength", "kgramsInWindow", "maxFingerprintCount"
     options = dict(zip(names, ("python" if code else "char", *setting), strict=True))
     node = ["node", "--input-type=module", "-e", DOLOS_SCRIPT]
-    request = json.dumps([texts, given, options]).encode()
+    request = json.dumps([classes, given, options]).encode()
     return json.loads(subprocess.check_output(node, input=request, cwd=os.environ["DOLOS"]))
 
 
-#: The settings for code, and for prose.
+#: The settings for code, and for prose: the length of a match, the winnowing window and, for Dolos,
+#: how many files may have a match that counts.
 GRIDS: dict[Tool, tuple[list[tuple], list[tuple]]] = {
-    copydetect: ([(k,) for k in (10, 15, 25, 40, 60)], [(k,) for k in (10, 15, 25, 40)]),
+    copydetect: ([(k, 1) for k in (6, 10, 15, 25, 40)], [(k, 1) for k in (15, 25, 40, 60)]),
     dolos: (
-        [(23, 17, None), *product((8, 14, 23, 40), (1,), (None, 4))],
-        [*product((12, 25), (1,), (None, 4))],
+        [(23, 17, None), *product((8, 14, 23, 40), (1,), (None, 3))],
+        [*product((12, 25), (1,), (None, 3))],
     ),
 }
 
@@ -115,17 +115,19 @@ def ours(assignment: str, classes: list[Class]) -> Side:
 
 def peer(tool: Tool, assignment: str, classes: list[Class]) -> Side:
     given = [piece for file in supplied(course(assignment).course, assignment) for piece in file]
-    # No planted answer quotes the book's prose, which would only slow the peers.
-    given = [piece for piece in given if piece.is_code or piece.place]
+    # Only the released notebook's cells have a place. The book's code may be ignored too.
+    released = [piece for piece in given if piece.place not in ("", ELSEWHERE)]
+    boilerplates = {"release": released, "release and book": list(dict.fromkeys(given))}
 
     @functools.cache
-    def measured(code: bool, setting: tuple) -> list[list[list]]:
-        boilerplate = "\n".join(piece.text for piece in given if piece.is_code == code)
-        return [tool(_texts(one, code), boilerplate, code, setting) for one in classes]
+    def measured(code: bool, setting: tuple, ignored: str) -> list[Rows]:
+        boilerplate = "\n".join(p.text for p in boilerplates[ignored] if p.is_code == code)
+        return tool([_texts(one, code) for one in classes], boilerplate, code, setting)
 
     @functools.cache
-    def part(code: bool, setting: tuple, measure: int) -> list[Scores]:
-        return [_in_units_of_the_ordinary(rows, measure) for rows in measured(code, setting)]
+    def part(code: bool, setting: tuple, ignored: str, measure: int) -> list[Scores]:
+        found = measured(code, setting, ignored)
+        return [_in_units_of_the_ordinary(rows, measure) for rows in found]
 
     def scores(code: tuple, prose: tuple, weight: float) -> list[Scores]:
         return [
@@ -136,7 +138,8 @@ def peer(tool: Tool, assignment: str, classes: list[Class]) -> Side:
     def errors(choice: tuple) -> int:
         return sum(judge(*both).errors for both in zip(classes, scores(*choice), strict=True))
 
-    code, prose = (list(product(grid, range(3))) for grid in GRIDS[tool])
+    code = product(GRIDS[tool][0], boilerplates, range(3))
+    prose = product(GRIDS[tool][1], ["release"], range(3))
     best = min(product(code, prose, PROSE_WEIGHTS), key=errors)
     print(f"The best settings of {tool.__name__}: {best}")
 
@@ -157,7 +160,7 @@ def _texts(planted: Class, code: bool) -> dict[str, str]:
     return {name: text for name, text in texts.items() if text}
 
 
-def _in_units_of_the_ordinary(rows: list[list], measure: int) -> Scores:
+def _in_units_of_the_ordinary(rows: Rows, measure: int) -> Scores:
     """Divided by the median author's best score, so that code and prose can be added."""
     scores = {frozenset(row[:2]): row[2 + measure] for row in rows}
     best = {name: scores[pair] for pair in sorted(scores, key=scores.__getitem__) for name in pair}

@@ -1,7 +1,7 @@
 """Comparing one assignment's graded work with all that it may have been copied from."""
 
 import statistics
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 
 from autograder.course.errors import CourseError
@@ -25,14 +25,17 @@ class Comparison:
     @property
     def summary(self) -> str:
         """What was compared, and the score that is ordinary in this class."""
-        closest = {d: 0.0 for d in self.index.documents if d.role is Role.STUDENT}
-        for pair in reversed(self.pairs):
-            closest |= {d: pair.score for d in (pair.student, pair.other) if d in closest}
-        earlier = Counter(document.role for document in self.index.documents)[Role.EARLIER]
+        scores = defaultdict(list)
+        for pair in self.pairs:
+            scores[pair.student].append(pair.score)
+            scores[pair.other].append(pair.score)
+        # The closest match would mislead in a class where most have copied.
+        second = [[*scores[d], 0, 0][1] for d in self.index.documents if d.role is Role.STUDENT]
+        earlier = sum(document.role is Role.EARLIER for document in self.index.documents)
         return (
-            f"Compared {len(closest)} submissions with each other, with the model answers, with "
+            f"Compared {len(second)} submissions with each other, with the model answers, with "
             f"the library and with {earlier or 'none'} from earlier terms. The median student's "
-            f"closest match scores {statistics.median(closest.values()):.0f}."
+            f"second-closest match scores {statistics.median(second):.0f}."
         )
 
 

@@ -1,5 +1,6 @@
 """The answers of a pair, side by side, with what they share marked."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -17,11 +18,12 @@ LEAST_PART = 0.02
 LEAST_WEIGHT = 0.3
 MAX_SHOWN_CHARACTERS = 10_000
 MAX_SHOWN_CELLS = 5
+DOCSTRING = re.compile(r'(?s)""".*?"""')
 
 
 @dataclass(frozen=True)
 class Excerpt:
-    """A cell as runs of plain text, each with whether it is marked."""
+    """A cell as runs of plain text, each with whether it is marked. Unmarked docstrings are cut."""
 
     piece: Piece
     runs: list[tuple[bool, str]]
@@ -91,5 +93,7 @@ def _excerpts(
                 marks[start:end] = b"\1" * len(marks[start:end])
         characters = zip(marks, piece.text[:MAX_SHOWN_CHARACTERS], strict=False)
         runs = groupby(characters, key=lambda marked: bool(marked[0]))
-        excerpts.append(Excerpt(piece, [(on, "".join(c for _, c in run)) for on, run in runs]))
+        texts = [(on, "".join(character for _, character in run)) for on, run in runs]
+        texts = [(on, text if on else DOCSTRING.sub('"""…"""', text)) for on, text in texts]
+        excerpts.append(Excerpt(piece, texts))
     return excerpts

@@ -6,6 +6,7 @@
 import random
 import re
 import textwrap
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,19 +47,15 @@ class Outcome:
     errors: int
 
 
-def judge(planted, scores, kinds=None):
+def judge(planted, scores):
     """`scores` is by the frozenset of a pair. One that is left out scores 0."""
-    honest = [score for pair, score in scores.items() if planted.is_honest(*pair)]
-    copies = [
-        (kind, scores.get(frozenset(pair), 0))
-        for pair, kind in planted.copies.items()
-        if kinds is None or kind in kinds
-    ]
+    honest = sorted(score for pair, score in scores.items() if planted.is_honest(*pair))
+    copies = [(kind, scores.get(frozenset(pair), 0)) for pair, kind in planted.copies.items()]
     errors = [
-        sum(score < least for _, score in copies) + sum(score >= least for score in honest)
+        sum(score < least for _, score in copies) + len(honest) - bisect_left(honest, least)
         for least in [float("inf"), *(score for _, score in copies if score > 0)]
     ]
-    return Outcome([(kind, score > max([0, *honest])) for kind, score in copies], min(errors))
+    return Outcome([(kind, score > max([0, *honest[-1:]])) for kind, score in copies], min(errors))
 
 
 def is_code(answer):
