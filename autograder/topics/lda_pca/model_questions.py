@@ -71,7 +71,7 @@ PRINCIPAL_COMPONENTS = Question(
         ),
         hard(
             principal_components, "many titles in little memory", inputs.seed, STAY_SPARSE, 3,
-            probe=probes.tall_pca, megabytes=15, compare=ROUGH, rtol=1e-2, draws=1,
+            probe=probes.tall_pca, megabytes=15, compare=ROUGH, rtol=2e-4, draws=1,
         ),
     ],
     mistakes.PCA,

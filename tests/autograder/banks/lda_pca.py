@@ -426,7 +426,22 @@ EQUIVALENT = {
     "principal_components": {
         "The same numbers, in another type.": [
             "counts.astype(float) -> counts",
+            "LinearOperator((V, V), times, dtype=float) -> LinearOperator((V, V), times)",
             "(counts.T @ counts).toarray() -> counts.T @ counts",
+            "X[first:first + 1000].toarray() -> X[first:first + 1000]",
+        ],
+        "No variance lies near the threshold.": [
+            "... < 1e-09 -> ... <...e-09",
+            "variance > 1e-09 -> variance >...e-09",
+        ],
+        "Either sign will do.": ["-vectors.real[:, order].T -> vectors.real[:, order].T"],
+        "A constant word's covariances are 0, whatever divides them.": [
+            "np.where(..., 1, covariance.diagonal()) -> np.where(..., 2, covariance.diagonal())",
+            "scale[scale < 1e-09] = 1 -> scale[scale < 1e-09] = 2",
+        ],
+        "A block's sign cancels in its product.": ["... - mean -> mean - ..."],
+        "The blocks hold the same rows, unless N ends in 001.": [
+            "range(0, N, 1000) -> range(0, N ... 1, 1000)"
         ],
     },
     "lda_update": MAY_CHANGE
