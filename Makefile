@@ -3,7 +3,7 @@ BIN := .venv/bin
 # Tests run two at a time, so each gets one core.
 PYTEST := OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 $(BIN)/pytest -q
 
-.PHONY: demo book test lint test-browser test-corpus test-spark mutants benchmark
+.PHONY: demo book test lint test-browser test-container test-corpus test-spark mutants benchmark
 
 demo: .venv/installed
 	$(BIN)/latent demo
@@ -22,6 +22,9 @@ lint: .venv/installed
 
 test-browser: book
 	$(PYTEST) -n 2 -m browser
+
+test-container: .venv/installed
+	$(PYTEST) -m container
 
 test-corpus: .venv/installed
 	$(PYTEST) -n 2 -m corpus

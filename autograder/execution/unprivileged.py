@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from autograder.execution.confinement import REFUSED_CALLS
+from autograder.execution.pools import allow_process_pools
 
 NOBODY = 65534
 
@@ -13,6 +14,7 @@ def become_nobody() -> None:
     """Give the working folder to `nobody`, and be that user for good, without a network."""
     import pyseccomp
 
+    allow_process_pools()
     folder = Path.cwd()
     for parent, folders, files in os.walk(folder):
         for name in [".", *folders, *files]:

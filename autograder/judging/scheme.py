@@ -7,7 +7,7 @@ from nbformat import NotebookNode
 from nbgrader.api import Gradebook
 
 from autograder.course.folder import PACKAGE, Course
-from autograder.intake.template import Slot, load_templates
+from autograder.intake.template import Slot, Template, load_templates
 from autograder.judging.cases import Cases, hidden_cases, visible_cases
 from autograder.judging.notebook import Prepared
 from autograder.notebooks.reading import Cell
@@ -23,9 +23,8 @@ LONGEST_SECONDS = 3600
 class Scheme:
     """The released notebooks with their tests, the questions, the handout and the limits."""
 
-    def __init__(self, course: Course, gradebook: Gradebook, assignment: str) -> None:
-        self.course, self.assignment = course, assignment
-        self.templates = load_templates(course, gradebook, assignment)
+    def __init__(self, course: Course, assignment: str, templates: list[Template]) -> None:
+        self.course, self.assignment, self.templates = course, assignment, templates
         self.definition = course.questions(assignment)
         self._execute = {k: v for name in EXECUTE_SECTIONS for k, v in course.config[name].items()}
         self.megabytes = course.config.Latent.get("megabytes", 2000)
@@ -35,10 +34,15 @@ class Scheme:
         )
         release = course.release(assignment)
         self.handout = {
-            str(path.relative_to(release)): path
+            path.relative_to(release).as_posix(): path
             for path in sorted(release.rglob("*"))
             if path.is_file() and path.suffix not in (".ipynb", ".pyc")
         }
+
+    @classmethod
+    def load(cls, course: Course, gradebook: Gradebook, assignment: str) -> "Scheme":
+        """The scheme of the assignment's current release."""
+        return cls(course, assignment, load_templates(course, gradebook, assignment))
 
     @property
     def has_ordinary_tests(self) -> bool:

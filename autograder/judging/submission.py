@@ -60,14 +60,9 @@ class Grader:
             work = open_submission(submission, files, receipt, templates, self._not_theirs())
             graded = Graded(problem=work.problem, doubts=work.doubts, attachments=work.attachments)
             if work.problem:
-                return self.ungraded(graded)
+                return ungraded(graded, templates)
             for template in templates:
                 self._grade_notebook(template, work, graded)
-        return graded
-
-    def ungraded(self, graded: Graded) -> Graded:
-        """Add blank notebooks, in which a person can still give marks."""
-        graded.notebooks = [_unrun(t, Mark(None, "Not graded.")) for t in self.scheme.templates]
         return graded
 
     def _grade_notebook(self, template: Template, work: Submission, graded: Graded) -> None:
@@ -148,6 +143,12 @@ class Grader:
             dir=self.warm.scratch, ignore_cleanup_errors=True
         ) as folder:
             yield Path(folder)
+
+
+def ungraded(graded: Graded, templates: list[Template]) -> Graded:
+    """Add blank notebooks, in which a person can still give marks."""
+    graded.notebooks = [_unrun(template, Mark(None, "Not graded.")) for template in templates]
+    return graded
 
 
 def _start_warm_process(scheme: Scheme, confined: bool) -> WarmProcess:

@@ -14,9 +14,11 @@ from autograder.course.folder import Course
 from autograder.execution.confinement import obstacle
 from autograder.intake.collect import Collected, read_receipt
 from autograder.intake.ids import rename_unusable_folders
+from autograder.judging.container.image import find_engine
+from autograder.judging.container.outside import ContainerGrader
 from autograder.judging.recording import record
 from autograder.judging.scheme import Scheme
-from autograder.judging.submission import Graded, Grader
+from autograder.judging.submission import Graded, Grader, ungraded
 from autograder.records import fingerprints
 from autograder.records.classes import handins, note_arrivals
 from autograder.records.gradebook import gradebook_to_change
@@ -38,15 +40,10 @@ def grade_class(
     The assignment's release must be current. `download` is what has just been taken in.
     """
     course.require(assignment)
-    if confined and (reason := obstacle()):
-        raise CourseError(
-            f"Students' code cannot be confined here: {reason}. Grade on Linux, in WSL 2 or in a "
-            "container, or pass --unconfined if you trust every submission with your files."
-        )
     # The grader comes first, so that its process warms up while the fingerprints are taken.
     with (
         _scheme(course, assignment) as (scheme, gradebook),
-        closing(Grader(scheme, confined)) as grader,
+        closing(_grader(scheme, confined)) as grader,
     ):
         rename_unusable_folders(course)
         chosen = _submitters(course, assignment, students)
@@ -86,7 +83,20 @@ def require_current(course: Course, assignment: str) -> None:
 @contextmanager
 def _scheme(course: Course, assignment: str) -> Iterator[tuple[Scheme, Gradebook]]:
     with gradebook_to_change(course) as gradebook:
-        yield Scheme(course, gradebook, assignment), gradebook
+        yield Scheme.load(course, gradebook, assignment), gradebook
+
+
+def _grader(scheme: Scheme, confined: bool) -> Grader | ContainerGrader:
+    reason = obstacle()
+    if not reason or (not confined and hasattr(os, "fork")):
+        return Grader(scheme, confined)
+    if engine := find_engine():
+        return ContainerGrader(scheme, engine)
+    raise CourseError(
+        f"Students' code cannot be confined here: {reason}. Install and start Docker or Podman, "
+        "to grade in a container. Or grade on Linux or in WSL 2, or, on macOS, pass --unconfined "
+        "if you trust every submission with your files."
+    )
 
 
 def _submitters(course: Course, assignment: str, chosen: Sequence[str]) -> list[str]:
@@ -130,7 +140,7 @@ def _is_finished(scheme: Scheme, handin: Handin) -> bool:
     )
 
 
-def _grade(grader: Grader, student: str) -> tuple[Graded, Result]:
+def _grade(grader: Grader | ContainerGrader, student: str) -> tuple[Graded, Result]:
     folder = grader.scheme.course.submitted / student / grader.scheme.assignment
     receipt = read_receipt(folder)
     try:
@@ -142,7 +152,7 @@ def _grade(grader: Grader, student: str) -> tuple[Graded, Result]:
             raise
         # Whatever one submission sets off, the others are graded, and it is tried again next time.
         failed = Graded(problem=f"The grader failed on this submission: {error!r}")
-        return grader.ungraded(failed), Result(name=receipt.name)
+        return ungraded(failed, grader.scheme.templates), Result(name=receipt.name)
     if receipt.late and not (folder / "timestamp.txt").exists():
         graded.doubts.append(
             "The LMS calls this late but gives no time, so no penalty was applied."

@@ -1,7 +1,6 @@
 """What runs inside Gradescope's container: grade the one submission, and write results.json."""
 
 import json
-import os
 import sys
 import traceback
 from contextlib import closing
@@ -11,12 +10,11 @@ from typing import Any
 from autograder.course.errors import CourseError
 from autograder.course.files import write_atomically
 from autograder.course.folder import Course
-from autograder.execution.confinement import obstacle
-from autograder.execution.session import Session
 from autograder.intake.collect import Receipt
 from autograder.intake.template import Slot
+from autograder.judging.container.inside import confined_grader
 from autograder.judging.scheme import Scheme
-from autograder.judging.submission import Graded, Grader
+from autograder.judging.submission import Graded
 from autograder.records.gradebook import open_gradebook
 from autograder.records.results import Mark
 from autograder.release.assignment import release
@@ -38,30 +36,9 @@ def visibility(course: Course) -> str:
 def grade(root: Path, course: Course, assignment: str) -> Graded:
     """Grade the submission that Gradescope has put under `root`."""
     with open_gradebook(course) as gradebook:
-        scheme = Scheme(course, gradebook, assignment)
-    if not (reason := obstacle()):
-        grader = Grader(scheme, confined=True)
-    elif os.geteuid() == 0:
-        root.chmod(0o700)
-        grader = _GraderAsNobody(scheme, confined=False)
-    else:
-        raise CourseError(f"Students' code cannot be confined: {reason}, and this is not root.")
-    with closing(grader):
+        scheme = Scheme.load(course, gradebook, assignment)
+    with closing(confined_grader(scheme, root)) as grader:
         return grader.grade(root / "submission", Receipt())
-
-
-class _GraderAsNobody(Grader):
-    """Each worker gives up root before it runs anything of the student's."""
-
-    def open_session(self, folder: Path) -> Session:
-        for above in (self.warm.scratch, folder.parent):
-            above.chmod(0o711)  # The way to the worker's folder: open, but not to be listed.
-        session = super().open_session(folder)
-        reply = session.ask({"do": "become_nobody"}, seconds=60)
-        if reply.get("error"):
-            session.close()
-            raise CourseError(f"Could not confine students' code: {reply.get('traceback')}")
-        return session
 
 
 def results(graded: Graded, shown: str) -> dict[str, Any]:

@@ -19,7 +19,7 @@ def model_answer_warnings(course: Course, assignment: str) -> list[str]:
     if not hasattr(os, "fork"):
         return ["The model answer was not tried: the grader's processes need Linux or macOS."]
     with open_gradebook(course) as gradebook:
-        scheme = Scheme(course, gradebook, assignment)
+        scheme = Scheme.load(course, gradebook, assignment)
     warnings = []
     # This is the instructor's own code. Where it can be, it is confined as the students' will be.
     with closing(Grader(scheme, confined=not obstacle())) as grader:

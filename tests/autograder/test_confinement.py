@@ -187,5 +187,6 @@ def test_a_package_inside_an_allowed_folder_is_left_out(tmp_path):
 
 def test_a_system_without_confinement_is_refused(course, monkeypatch):
     monkeypatch.setattr(whole_class, "obstacle", lambda: "this is not Linux")
-    with pytest.raises(CourseError, match=r"not Linux.*WSL.*container.*--unconfined"):
+    monkeypatch.setattr(whole_class, "find_engine", lambda: "")
+    with pytest.raises(CourseError, match=r"not Linux.*Docker.*container.*WSL.*--unconfined"):
         whole_class.grade_class(course, "light")

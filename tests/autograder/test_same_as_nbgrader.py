@@ -148,7 +148,7 @@ def test_the_time_limit_is_nbgraders(timed, settings):
     del course.config["Execute"]
     course.config.merge(Config(settings))
     with open_gradebook(course) as gradebook:
-        scheme = Scheme(course, gradebook, "hw")
+        scheme = Scheme.load(course, gradebook, "hw")
     for slot in scheme.templates[0].slots:
         theirs = Execute(config=Config(settings))._get_timeout(slot.cell)
         assert scheme.time_limit(Cell(True, slot.cell.source), slot) == (theirs or LONGEST_SECONDS)

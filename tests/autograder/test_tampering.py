@@ -183,7 +183,7 @@ def test_what_students_see_does_not_depend_on_a_hidden_test(tmp_path):
         assert all("ValueError" in page for page in pages)
 
         with open_gradebook(course) as gradebook:
-            grader = Grader(Scheme(course, gradebook, "hw"), confined=True)
+            grader = Grader(Scheme.load(course, gradebook, "hw"), confined=True)
         graded = grader.grade(course.submitted / "output/hw", Receipt())
         grader.close()
         runs = graded.notebooks[0].runs.values()

@@ -16,6 +16,7 @@ import pytest
 from autograder.course.errors import CourseError
 from autograder.course.folder import Course
 from autograder.execution.confinement import obstacle
+from autograder.judging.container import inside
 from autograder.judging.submission import Graded
 from autograder.lms import gradescope_results
 from autograder.lms.gradescope import build_gradescope_zip
@@ -159,7 +160,7 @@ def test_one_question_that_is_not_graded_fails_the_run(course, root):
 
 
 def test_the_graders_own_failure_gets_no_score(root, monkeypatch):
-    monkeypatch.setattr(gradescope_results, "obstacle", lambda: "no Landlock")
+    monkeypatch.setattr(inside, "obstacle", lambda: "no Landlock")
     monkeypatch.setattr(os, "geteuid", lambda: 1000)
     assert gradescope_results.main("grade", root, "light") == 1
     assert "score" not in read_results(root)

@@ -1,0 +1,1 @@
+"""Grading in a container, where the system cannot confine students' code itself."""
