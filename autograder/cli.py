@@ -380,7 +380,7 @@ def _course() -> "Course":
 def _build_book(course: "Course") -> Path:
     from autograder.course.contents import offered_assignments
     from autograder.release.assignment import release_if_stale
-    from autograder.release.leaks import build_checked_book
+    from autograder.release.site import build_checked_book
 
     for assignment in sorted(offered_assignments(course.root) & set(course.assignments())):
         release_if_stale(course, assignment)

@@ -14,7 +14,7 @@ FORMAT = 2
 
 @dataclass(frozen=True)
 class Mark:
-    """Everything here but `doubt` and `wrong_result` is for the student, and holds nothing hidden."""
+    """All but `doubt` and `wrong_result` is for the student: none of it is hidden."""
 
     #: None when the question could not be graded.
     points: float | None

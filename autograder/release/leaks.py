@@ -4,7 +4,6 @@ Only letters and digits are compared, so layout, quoting, comment signs and enco
 """
 
 import re
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,7 +12,6 @@ from pathlib import Path
 import numpy as np
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions
 
-from autograder.course.book import build_book
 from autograder.course.errors import CourseError
 from autograder.course.folder import Course
 from autograder.notebooks.reading import Cell, read_cells
@@ -139,18 +137,6 @@ class Secrets:
                     cells = read_cells(path)
                     if any(cell.grade_id for cell in cells):
                         yield from ((assignment, cell) for cell in cells)
-
-
-def build_checked_book(course: Course) -> Path:
-    """Build the book and return its site. A site that holds a secret is deleted."""
-    site, secrets = build_book(course.root), Secrets(course)
-    try:
-        # A page may show the markers, as the instructor's guide does.
-        secrets.refuse_files((p for p in sorted(site.rglob("*")) if p.is_file()), any_region=False)
-    except CourseError as error:
-        shutil.rmtree(site)
-        raise CourseError(f"The book was not built: {error}") from None
-    return site
 
 
 def _parts(region: str, above: str, separator: str) -> Iterator[bytes]:

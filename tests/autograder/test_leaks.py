@@ -19,7 +19,8 @@ from autograder.course.errors import CourseError
 from autograder.course.folder import Course
 from autograder.release import leaks
 from autograder.release.assignment import release
-from autograder.release.leaks import Secrets, build_checked_book
+from autograder.release.leaks import Secrets
+from autograder.release.site import build_checked_book
 from tests.autograder.classroom import Work, grade, new_course, run
 
 SOLUTION = "def centre(X):\n    return X - np.mean(X, axis=0)\n"
