@@ -6,24 +6,74 @@ import numpy as np
 from numpy.random import Generator
 from scipy import sparse
 
-from latent.ebpmf.means import SHAPES, component_posteriors, log_marginals
+from latent.ebpmf.means import SHAPES, log_marginals
 
 Inputs = dict[str, Any]
+
+#: On these problems, the usual wrong rules for stopping EM miss the optimality condition.
+FIVE_SEED, GRID_SEED = 16, 19
+
+TINY_FIT: Inputs = {
+    "counts": sparse.csr_array([[6.0, 0, 2], [0, 3, 0]]),
+    "loadings": np.array([[1.0, 2], [0.5, 1.5]]),
+    "factors": np.array([[1.0, 1], [3, 1], [1, 2]]),
+}
+TINY_MASKED: Inputs = {
+    "counts": TINY_FIT["counts"],
+    "missing": sparse.csr_array([[0, 1.0, 0], [0, 0, 1]]),
+} | TINY_FIT
+TINY_MEANS: Inputs = {
+    "counts": np.array([0.0, 2, 1]),
+    "exposures": np.array([1.0, 1, 2]),
+    "shapes": np.array([1.0, 2]),
+}
+TINY_POSTERIOR: Inputs = TINY_MEANS | {
+    "log_likelihoods": log_marginals(**TINY_MEANS),
+    "weights": np.array([0.25, 0.75]),
+}
+TINY_TABLE: Inputs = {"log_likelihoods": np.log([[0.8, 0.8, 0.2], [0.2, 0.2, 0.8]])}
+TINY_BACKGROUND: Inputs = {
+    "totals": np.array([4.0, 3, 10]),
+    "means": np.array([[1.0, 2], [3, 2], [1, 1]]),
+    "exposures": np.array([2.0, 3]),
+}
+TINY_STATE: Inputs = {
+    "counts": TINY_FIT["counts"],
+    "loading_background": np.array([2.0, 1]),
+    "loadings": TINY_FIT["loadings"],
+    "loading_logs": np.log(TINY_FIT["loadings"] / 2),
+    "factor_background": np.array([1.0, 0.5, 1]),
+    "factors": TINY_FIT["factors"],
+    "factor_logs": np.log(TINY_FIT["factors"] / 2),
+    "divergence": 0.5,
+}
 
 
 def factorisation(rng: Generator) -> Inputs:
     """Counts (7, 11), with the three topics that generated them."""
     loadings, factors = rng.gamma(2, 0.4, (7, 3)), rng.gamma(2, 0.4, (11, 3))
-    counts = sparse.csr_array(rng.poisson(loadings @ factors.T).astype(float))
-    return {"counts": counts, "loadings": loadings, "factors": factors}
+    counts = rng.poisson(loadings @ factors.T).astype(float)
+    # An empty document or an unused word has a check of its own, and must not arise by chance.
+    counts[:, 0] += 1
+    counts[0] += 1
+    return {"counts": sparse.csr_array(counts), "loadings": loadings, "factors": factors}
+
+
+def as_integers(rng: Generator, draw: Any) -> Inputs:
+    """The inputs of `draw`, whose first argument gets an integer dtype."""
+    drawn = draw(rng)
+    first = next(iter(drawn))
+    return drawn | {first: drawn[first].astype(int)}
 
 
 def with_empty_document(rng: Generator) -> Inputs:
     """As after an update: a document and a word without counts have rates of exactly zero."""
     counts, loadings, factors = factorisation(rng).values()
     table = counts.toarray()
-    table[2], table[:, -1], loadings[2], factors[-1] = 0, 0, 0, 0
-    return {"counts": sparse.csr_array(table.astype(int)), "loadings": loadings, "factors": factors}
+    # The last row and column are the ones that a shape inferred from the non-zeros would lose.
+    table[[2, -1]], table[:, -1], loadings[[2, -1]], factors[-1] = 0, 0, 0, 0
+    loadings[1] /= 100  # A short document is not an empty one.
+    return {"counts": sparse.csr_array(table), "loadings": loadings, "factors": factors}
 
 
 def with_large_counts(rng: Generator) -> Inputs:
@@ -36,6 +86,7 @@ def with_unused_topic(rng: Generator) -> Inputs:
     """One topic's factors are all 0."""
     drawn = factorisation(rng)
     drawn["factors"][:, 1] = 0
+    drawn["factors"][:, 0] /= 100  # A small topic is not an empty one.
     return drawn
 
 
@@ -100,10 +151,16 @@ def likeliest_component_unweighted(rng: Generator) -> Inputs:
     return drawn
 
 
-def weights_problem(rng: Generator, offset: float = 0.0, whole_grid: bool = False) -> Inputs:
-    """A table of log-likelihoods, each column lowered by up to `offset`."""
-    drawn = means_problem(rng, size=80 if whole_grid else 200, scale=8)
+def weights_problem(rng: Generator, offset: float = 2.0, whole_grid: bool = False) -> Inputs:
+    """A table of log-likelihoods, each column lowered by up to `offset`.
+
+    Whether a loop that stops early meets the condition is a matter of luck on a fresh problem.
+    So the draws shuffle and rescale one problem, and are all equally hard.
+    """
+    fixed = np.random.default_rng(GRID_SEED if whole_grid else FIVE_SEED)
+    drawn = means_problem(fixed, size=80 if whole_grid else 200, scale=8)
     table = log_marginals(**(drawn | {"shapes": SHAPES} if whole_grid else drawn))
+    table = rng.permutation(rng.permutation(table), axis=1)
     return {"log_likelihoods": table - offset * rng.random(table.shape[1])}
 
 
@@ -114,28 +171,26 @@ def with_strict_tolerance(rng: Generator) -> Inputs:
 
 def one_outlier(rng: Generator) -> Inputs:
     """One count that only the last component can explain, which otherwise explains none."""
-    table = weights_problem(rng)["log_likelihoods"]
-    table = np.log(component_posteriors(table, np.ones(5))[0]) - 900
-    table[-1], table[:, 0] = -np.inf, -np.inf
-    table[-1, 0] = -900
+    table = np.pad(weights_problem(rng)["log_likelihoods"], (0, 1), constant_values=-np.inf)
+    table[-1, -1] = 0
     return {"log_likelihoods": table}
 
 
 def background_problem(rng: Generator) -> Inputs:
     """The totals and posterior means of eight documents."""
-    totals = rng.poisson(20, 8) + 1.0
+    totals = np.append(rng.poisson(20, 7) + 1.0, 1)
     return {"totals": totals, "means": rng.gamma(1, 1, (8, 3)), "exposures": rng.gamma(3, 1, 3)}
 
 
 def background_with_empty_documents(rng: Generator) -> Inputs:
-    """Integer totals, two of them 0. One of those documents has means of 0 too."""
+    """Two totals are 0. One of those documents has means of 0 too."""
     drawn = background_problem(rng)
     drawn["totals"][:2] = drawn["means"][0] = 0
-    return drawn | {"totals": drawn["totals"].astype(int)}
+    return drawn
 
 
 def variational_state(rng: Generator, draw: Any = factorisation, depth: float = 0.0) -> Inputs:
-    """`depth` lowers E log in every other row, as a prior with a tiny shape does."""
+    """`depth` lowers E log in some rows and cells, as a prior with a tiny shape does."""
     counts = draw(rng)["counts"]
     state = {"counts": counts}
     for side, totals in [("loading", counts.sum(axis=1)), ("factor", counts.sum(axis=0))]:
@@ -144,12 +199,11 @@ def variational_state(rng: Generator, draw: Any = factorisation, depth: float = 
         state[f"{side}s"] = means
         state[f"{side}_logs"] = np.log(means) - rng.random(means.shape)
         state[f"{side}_logs"][::2] -= depth
+        state[f"{side}_logs"][1::4, 0] -= depth
     return state | {"divergence": rng.uniform(5, 30)}
 
 
-def with_missing_cells(
-    rng: Generator, keep_counts: bool = False, lost_row: bool = False, dtype: type = float
-) -> Inputs:
+def with_missing_cells(rng: Generator, keep_counts: bool = False, lost_row: bool = False) -> Inputs:
     """A fit with a mask. Masked cells may keep their counts, and whole rows may be masked."""
     counts, loadings, factors = factorisation(rng).values()
     missing = rng.random(counts.shape) < 0.3
@@ -157,4 +211,12 @@ def with_missing_cells(
     missing[1::3] |= lost_row
     seen = counts if keep_counts else sparse.csr_array(counts.toarray() * ~missing)
     mask = sparse.csr_array(missing.astype(float))
-    return {"counts": seen.astype(dtype), "missing": mask, "loadings": loadings, "factors": factors}
+    return {"counts": seen, "missing": mask, "loadings": loadings, "factors": factors}
+
+
+def with_only_observed_zeros(rng: Generator) -> Inputs:
+    """Two documents have no counts, and one of them was observed in a single cell."""
+    drawn = with_missing_cells(rng)
+    counts, missing = drawn["counts"].toarray(), drawn["missing"].toarray()
+    counts[[2, 4]], missing[4, 1:] = 0, 1
+    return drawn | {"counts": sparse.csr_array(counts), "missing": sparse.csr_array(missing)}

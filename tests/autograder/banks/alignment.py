@@ -54,6 +54,11 @@ def sinkhorn_pass(w, a, b):
     w *= b / w.sum(axis=0)
     return np.log(w * (a / w.sum(axis=1))[:, None])
 """
+PASS_UNSTABLE_SUMS = """
+def sinkhorn_pass(w, a, b):
+    w = w + np.log(b / np.exp(w).sum(axis=0))
+    return w + np.log(a / np.exp(w).sum(axis=1))[:, None]
+"""
 
 LOOP = """
 def sinkhorn(cost, a, b, reg, one_pass, tol, max_iter):
@@ -93,7 +98,7 @@ def transport_weights(gammas, betas, reg=0.1):
     return sinkhorn(cost, a, b, reg, sinkhorn_pass, tol=1e-9, max_iter=100_000)[0]
 """
 WEIGHTS_ON_THEIR_OWN = """
-from scipy.special import logsumexp
+logsumexp = np.logaddexp.reduce
 def transport_weights(gammas, betas, reg=0.1):
     if np.any(np.vstack(betas) < 0):
         raise ValueError
@@ -126,7 +131,7 @@ def find_paths(weights):
 """
 
 UNBALANCED = """
-from scipy.special import logsumexp
+logsumexp = np.logaddexp.reduce
 def unbalanced_plan(C, a, b, reg, rho):
     s, t, power = np.zeros(len(a)), np.zeros(len(b)), rho / (rho + reg)
     for _ in range(10_000):
@@ -150,7 +155,7 @@ def unbalanced_plan(C, a, b, reg, rho):
 UNBALANCED_UNSTABLE = """
 def unbalanced_plan(C, a, b, reg, rho):
     G, u = np.exp(-C / reg), np.ones(len(a))
-    for _ in range(500):
+    for _ in range(1000):
         v = (b / (u @ G)) ** (rho / (rho + reg))
         u = (a / (G @ v)) ** (rho / (rho + reg))
     return u[:, None] * G * v
@@ -164,7 +169,7 @@ RIGHT = {
     ],
     "sinkhorn_pass": [PASS, PASS_IN_PLACE],
     "sinkhorn": [LOOP, LOOP_BY_RECURSION],
-    "transport_weights": [PASS + LOOP + WEIGHTS, WEIGHTS_ON_THEIR_OWN],
+    "transport_weights": [WEIGHTS, WEIGHTS_ON_THEIR_OWN],
     "find_paths": [PATHS, PATHS_BY_RECURSION],
     "unbalanced_plan": [UNBALANCED, UNBALANCED_BY_STEPS],
 }
@@ -177,6 +182,8 @@ WRONG = {
         (JS_BY_KL.replace("(p, m)", "(p, q)").replace("(q, m)", "(q, p)"), "with the average"),
         (JS_BY_COLUMN.replace("columns, axis=1", "columns"), "transposed"),
         (JS_BY_COLUMN.replace(" + 1e-12", ""), "0 log 0"),
+        (JS_BY_KL.replace("m = (p + q) / 2", "m = p + q"), "their average"),
+        (JS_BY_KL.replace("m = (p", "p, q = p[p * q > 0], q[p * q > 0]; m = (p"), "either topic"),
         (JS_ALL_AT_ONCE, "too much memory"),
         (JS_BY_SCIPY, "write this yourself"),
     ],
@@ -186,13 +193,23 @@ WRONG = {
     ],
     "sinkhorn_pass": [
         (PASS_ROWS_FIRST, "rows first"),
-        (PASS_UNSTABLE, "What is exp(-3000)?"),
+        (PASS_UNSTABLE, "leave log space"),
+        (PASS_UNSTABLE_SUMS, "its own maximum", "leave log space"),
+        (PASS.replace("logsumexp(", "np.sum("), "add up the logarithms"),
+        (PASS.replace("[:, None]", ""), "raised ValueError", "underflow"),
         (PASS.replace("logsumexp(scaled", "logsumexp(w"), "before the columns"),
         (PASS.replace("np.log(", "("), "logarithms belong"),
     ],
     "sinkhorn": [
         (LOOP.replace("plan, n\n", "plan, n - 1\n"), "one too low"),
         (LOOP.replace(" / b.sum()", ""), "tolerance is absolute"),
+        (LOOP.replace("b[j]).sum()", "b[j]).max()"), "largest difference"),
+        (LOOP.replace(".sum(0) - b[j]", ".sum(1) - a[i]"), "after the first pass"),
+        (LOOP.replace("if abs(", "if ("), "after the first pass"),
+        (LOOP.replace("np.exp(w).sum(0)", "w.sum(0)"), "not of log W"),
+        (LOOP.replace("one_pass(w", "sinkhorn_pass(w"), "that you are given"),
+        (LOOP.replace("n < max_iter", "n < max_iter - 1"), "last pass allowed"),
+        (LOOP.replace("RuntimeError", "ValueError"), "must be a RuntimeError"),
         (LOOP.replace("-cost", "cost"), "wrong sign"),
         (LOOP.replace('raise RuntimeError("not converged")', "return w, n"), "Raise RuntimeError"),
         (LOOP.replace("n < max_iter", "n <= max_iter"), "exactly when max_iter"),
@@ -202,12 +219,16 @@ WRONG = {
         (WEIGHTS.replace(".sum(0)", ".mean(0)"), "add up to N"),
         (WEIGHTS.replace("b, reg,", "b, 0.1,"), "ignore the argument reg"),
         (WEIGHTS.replace(", betas[1].min()", ", 0").replace("100_000", "5000"), "either of"),
+        (WEIGHTS.replace(".min()", ".max()").replace("100_000", "5000"), "a single negative"),
+        (WEIGHTS.replace("< 0", "<= 0"), "0 is not negative"),
     ],
     "find_paths": [
         (PATHS.replace(" + np.nan_to_num(w / w.sum(0))", ""), "largest forward"),
         (PATHS.replace("w / w.sum(1)[:, None] + ", ""), "largest backward"),
         (PATHS.replace("result[-1][score.argmax(1)]", "score.argmax(1)"), "inherits"),
         (PATHS.replace("np.nan_to_num", ""), "mass of 0"),
+        (PATHS.replace("] + np", "] * np"), "You multiply"),
+        (PATHS.replace("shape[1])]", "shape[1], dtype=float)]"), "should be integers"),
     ],
     "unbalanced_plan": [
         (UNBALANCED.replace("rho / (rho + reg)", "reg / (rho + reg)"), "wrong way round"),
@@ -215,9 +236,119 @@ WRONG = {
             UNBALANCED.replace("(a) -", "(a / a.sum()) -").replace("(b) -", "(b / b.sum()) -"),
             "as they",
         ),
-        (UNBALANCED.replace("10_000", "100"), "until they settle"),
-        (UNBALANCED_UNSTABLE, "Keep log u"),
+        (UNBALANCED.replace("10_000", "100"), "a thousand passes", "Keep log u"),
+        (UNBALANCED_UNSTABLE, "Keep log u", "a thousand passes"),
+        (UNBALANCED.replace("s = power * ", "s = "), "update of u lacks", "settle"),
+        (UNBALANCED.replace("rho / (rho + reg)", "1").replace("10_000", "300"), "rho plays no"),
+        (UNBALANCED.replace("return np.exp", "return "), "logarithm of the plan", "settle"),
+        (UNBALANCED.replace("return np", "return 2 * np"), "times a constant", "update", "settle"),
     ],
+}
+
+ONE_EDGE_CASE = {
+    "jensen_shannon": [JS_BY_COLUMN.replace(" + 1e-12", ""), JS_ALL_AT_ONCE],
+    "sinkhorn_pass": [PASS_UNSTABLE, PASS_UNSTABLE_SUMS],
+    "sinkhorn": [
+        LOOP.replace("flatnonzero(", "flatnonzero(1 + "),
+        LOOP.replace("n < max_iter", "n <= max_iter"),
+        LOOP.replace("plan, n\n", "plan, n - 1\n"),
+    ],
+    "transport_weights": [WEIGHTS.replace("< 0", "<= 0")],
+    "find_paths": [PATHS.replace("np.nan_to_num", "")],
+    "unbalanced_plan": [UNBALANCED_UNSTABLE, UNBALANCED.replace("10_000", "100")],
+}
+
+MAY_CHANGE = {"The notebook does not forbid changing an argument.": ["... -> changed in place"]}
+IN_PLACE = "It changes an argument, as it may, and gives the same result."
+EQUIVALENT = {
+    "jensen_shannon": {
+        **MAY_CHANGE,
+        IN_PLACE: ["P + 1e-12 -> P.__iadd__(1e-12)"],
+        "The operation is symmetric.": [
+            "np.vecdot(...) -> np.vecdot(np.log2(...), probabilities)",
+            "js(p, q) -> js(q, p)",
+        ],
+        "The guard against log 0 is still negligible.": ["... + 1e-... -> ... + 2e-..."],
+        "A list serves for an array.": ["np.array([...]) -> [...]"],
+    },
+    "topic_masses": MAY_CHANGE,
+    "sinkhorn_pass": {**MAY_CHANGE, IN_PLACE: ["log_plan + ... -> log_plan.__iadd__(...)"]},
+    "sinkhorn": {
+        **MAY_CHANGE,
+        IN_PLACE: ["cost / -reg -> cost.__itruediv__(-reg)"],
+        "NumPy infers a length from any negative number.": ["...reshape(len(rows), -1) -> ...-2)"],
+        "They differ only if the error equals the tolerance to the last bit.": [
+            "... <= tol ... -> ... < tol ...",
+            "... < tol -> ... <= tol",
+        ],
+        "Only the absolute difference is used.": [
+            "plan.sum(axis=0) - column_masses -> column_masses - plan.sum(axis=0)",
+            "np.exp(w).sum(0) - b[j] -> b[j] - np.exp(w).sum(0)",
+            "np.exp(w).sum(axis=0) - b -> b - np.exp(w).sum(axis=0)",
+        ],
+    },
+    "transport_weights": {
+        **MAY_CHANGE,
+        "The plan has settled to within rounding either way.": [
+            "sinkhorn(..., 1e-09, 100000) -> sinkhorn(..., 2e-09, 100000)",
+            "tol=1e-09 -> tol=2e-09",
+            "... < 1e-08 -> ... <= 1e-08",
+            "... < 1e-08 -> ... < 2e-08",
+        ],
+        "The limit is far above the passes needed.": [
+            "sinkhorn(..., 100000) -> sinkhorn(..., 100001)",
+            "sinkhorn(..., 100000) -> sinkhorn(..., 99999)",
+            "max_iter=100000 -> max_iter=...",
+        ],
+        "The passes reach the same plan from any start.": ["np.zeros(len(a)) -> ..."],
+        "The differences add up to 0, so all are small if those of one sign are.": [
+            "abs(plan.sum(0) - b) -> plan.sum(0) - b",
+            "plan.sum(0) - b -> b - plan.sum(0)",
+        ],
+    },
+    "find_paths": {
+        **MAY_CHANGE,
+        "An empty column's weights are overwritten afterwards.": [
+            "np.where(totals == 0, 1, totals) -> totals",
+            "np.where(totals == 0, 1, totals) -> np.where(totals == 0, ..., totals)",
+        ],
+        "An empty column's weights are zeros already.": [
+            "fractions[totals == 0] = ... -> pass",
+            "totals == 0 -> totals == ...1",
+        ],
+        "This branch is never taken, since if_empty is given.": [
+            "... else if_empty -> if_empty",
+            "1 / weights.shape[1] -> ...",
+            "weights.shape[1] -> weights.shape[...]",
+        ],
+        "An empty column is never chosen, at 0 or below.": ["if_empty=0 -> if_empty=-1"],
+        "A range serves for a list.": ["list(range(w.shape[1])) -> range(w.shape[1])"],
+    },
+    "unbalanced_plan": {
+        **MAY_CHANGE,
+        "The updates reach the same plan from any start.": [
+            "np.zeros(...) -> np.ones(...)",
+            "np.zeros(len(...)) -> len(...)",
+        ],
+        "The limit is far above the passes needed.": ["range(...000) -> range(...)"],
+        "The plan has settled to within rounding either way.": [
+            "change > 1e-09 -> change ...e-09",
+            "... < 1e-09 -> ... <...e-09",
+        ],
+        IN_PLACE: ["C / reg -> C.__itruediv__(reg)"],
+        "A step of another length settles at the same plan.": [
+            "rho + reg -> rho",
+            "rho + reg -> rho - reg",
+        ],
+        "The first axis is the default, and the only column is also the last.": [
+            "np.logaddexp.reduce(..., axis=0) -> np.logaddexp.reduce(...)",
+            "(:, 0) -> (:, -1)",
+        ],
+        "Only the absolute difference is used.": [
+            "updated - log_u[:, 0] -> log_u[:, 0] - updated",
+            "s - old -> old - s",
+        ],
+    },
 }
 
 CHAPTER_LOOP = """

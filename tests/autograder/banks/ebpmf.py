@@ -182,6 +182,8 @@ SLIPS = {
         (" / (F.sum(0) + 1e-300)", "", "still has to divide"),
         ("x[:, None] * parts", "x[:, None] * F[j]", "old loading is missing"),
         ("(F.sum(0) + 1e-300)", "((X > 0) @ F)", "document's own words"),
+        ("np.add.at(totals, i, x[:, None]", "totals[i] += (x[:, None]", "np.add.at"),
+        ("F.sum(0)", "F.sum()", "all the factors"),
         (" + 1e-300", "", "factors are all 0"),
     ],
     "to_topic_model": [
@@ -193,7 +195,7 @@ SLIPS = {
     "log_marginals": [
         (" - gammaln(x + 1)", "", "-log x! are missing"),
         ("(s / a) + xlogy(x, s / (s + a))", "(s * a) + xlogy(x, s / (s + 1 / a))", "scale"),
-        ("s / (s + a)", "1 - a / (s + a)", "Avoid the subtraction"),
+        ("s / (s + a)", "1 - a / (s + a)", "1 - a / (a + s)"),
         ("xlogy(x, s / (s + a))", "x * np.log(s / (s + a))", "0 * log 0"),
         ("    a = ", "    x = np.round(x)\n    a = ", "fractions"),
     ],
@@ -201,14 +203,16 @@ SLIPS = {
         ("return mean, ", "return mean, np.log(mean)  # ", "log E[lambda]"),
         ("digamma(x + a)", "np.log(x + a)", "not the log of the mean"),
         (" + np.log(weights)[:, None]", "", "prior weights are missing"),
+        ("axis=0))\n    mean", "axis=1)[:, None])\n    mean", "over the counts"),
+        ("np.log(weights)", "weights", "Add their logarithms"),
         ("table + ", "", "its own posterior weights"),
         ("logsumexp(joint, axis=0)", "np.log(np.exp(joint).sum(0))", "log space"),
         ("np.log(weights)", "np.log(weights + 1e-12)", "add nothing"),
     ],
     "fit_weights": [
-        ("1 + tol", "1.001", "use `tol`"),
+        ("1 + tol", "1.001", "`tol` below the default"),
+        ("ratios.max() <= 1 + tol", "ratios.min() <= 1 + tol", "all equal"),
         ("100_000", "10", "optimality condition"),
-        ("table.max(0)", "table.max()", "its own maximum"),
         ("return weights", "return weights * table.shape[1]", "sum to 1"),
         ("return weights", "return np.eye(len(p))[weights.argmax()]", "no weight"),
     ],
@@ -219,6 +223,8 @@ SLIPS = {
         (", 0)", ", 0).astype(totals.dtype)", "array of integers"),
     ],
     "elbo": [
+        (" - kl", "", "divergence is missing"),
+        ("np.logaddexp.reduce", "np.sum", "add the topics' logarithms"),
         ("- kl", "+ kl", "add the divergence"),
         (" - gammaln(x + 1).sum()", "", "-log x! are missing"),
         ("logL[i] + logF[j]", "np.log(L[i] * F[j])", "means inside the logarithm"),
@@ -248,6 +254,173 @@ SLIPS = {
 WRONG = {
     name: [(changed(RIGHT[name][0], old, new), words) for old, new, words in slips]
     for name, slips in SLIPS.items()
+}
+
+MASKED_IN_PLACE = changed(
+    MASKED,
+    "i, j, x = sparse.find(X - X.multiply(M))",
+    "X[M.nonzero()] = 0; i, j, x = sparse.find(X)",
+)
+MASKED_KEEPING_TOO_MANY = changed(MASKED, "np.diff(M.indptr)[:, None] == len(F)", "totals == 0")
+WEIGHTS_THAT_SETTLE = """
+def fit_weights(table, tol=1e-3):
+    p, old, weights = softmax(table, axis=0), 0, np.ones(len(table)) / len(table)
+    while abs(weights - old).max() >= tol:
+        old, weights = weights, weights * (p / (weights @ p)).mean(1)
+    return weights
+"""
+WRONG["masked_em_update"] += [
+    (MASKED_IN_PLACE, "changes its argument `counts`"),
+    (MASKED_KEEPING_TOO_MANY, "observed counts are all 0 keeps", "memory", "non-zeros only"),
+]
+# Fewer steps than the right answer allows, since NaN never meets the condition.
+WEIGHTS_THAT_UNDERFLOW = changed(WEIGHTS, "table.max(0)", "table.max()").replace("100_000", "5000")
+WRONG["fit_weights"] += [
+    (WEIGHTS_THAT_UNDERFLOW, "its own maximum"),
+    (WEIGHTS_THAT_SETTLE, "no weight has changed by more than tol", "fixed number"),
+    (changed(WEIGHTS_THAT_SETTLE, ".max()", ".sum()"), "add up to less than tol", "fixed number"),
+]
+
+ONE_EDGE_CASE = {
+    "log_likelihood": [changed(LIKELIHOOD, "L @ F.sum(0)", "L @ F.T")],
+    "em_update": [changed(UPDATE, " + 1e-300", "")],
+    "to_topic_model": [CONVERSION.replace("np.nan_to_num", "(lambda a, nan: a)")],
+    "log_marginals": [changed(MARGINALS, "s / (s + a)", "1 - a / (s + a)")],
+    "posterior_summaries": [
+        changed(POSTERIOR, "logsumexp(joint, axis=0)", "np.log(np.exp(joint).sum(0))")
+    ],
+    "fit_weights": [WEIGHTS_THAT_UNDERFLOW],
+    "update_background": [changed(BACKGROUND, "totals > 0", "True")],
+    "elbo": [
+        changed(
+            BOUND,
+            "np.logaddexp.reduce(logL[i] + logF[j], axis=1)",
+            "np.log(np.exp(logL[i] + logF[j]).sum(1))",
+        )
+    ],
+    "masked_em_update": [
+        MASKED_IN_PLACE,
+        MASKED_KEEPING_TOO_MANY,
+        changed(MASKED, " - X.multiply(M)", ""),
+        changed(MASKED, "== len(F)", "< 0"),
+    ],
+}
+
+NO_CONVERSION = {"A NumPy float is a number too.": ["float(...) -> ..."]}
+SYMMETRIC = "The operation is symmetric."
+ONLY_SPEED = "It changes only the speed, or where a result is stored."
+RATES_ARE_POSITIVE = {
+    "A stored count has a positive rate, so the guard is never needed.": [
+        "np.divide(counts.data, rates, ...) -> np.divide(counts.data, rates, ...)",
+        "np.zeros_like(rates) -> rates",
+        "rates > 0 -> rates >...",
+    ],
+}
+EQUIVALENT = {
+    "log_likelihood": {
+        **NO_CONVERSION,
+        SYMMETRIC: [
+            "log_likelihood_at_rates(...) -> ...(counts, factors, loadings, rates)",
+            "np.einsum(..., L[i], F[j]) -> np.einsum(..., F[j], L[i])",
+        ],
+        "The products are added up afterwards.": ["L @ F.sum(0) -> L * F.sum(0)"],
+    },
+    "em_update": {
+        **RATES_ARE_POSITIVE,
+        "The floor is 0 to within rounding.": [
+            "FLOOR = 1e-15 -> FLOOR = 2e-15",
+            "loadings.clip(...) -> loadings",
+            "F.sum(0) + 1e-300 -> F.sum(0) ...e-300",
+        ],
+        SYMMETRIC: ["np.multiply(totals, ...) -> np.multiply(..., totals, out=out)"],
+        ONLY_SPEED: [
+            "np.multiply(..., out=out) -> np.multiply(..., FLOOR))",
+            "loadings.clip(...) -> loadings.clip(FLOOR, np.inf)",
+            "maximise_loadings(...) -> maximise_loadings(totals, factors)",
+        ],
+    },
+    "to_topic_model": {
+        "An empty row is overwritten afterwards.": [
+            "np.where(totals == 0, 1, totals) -> totals",
+            "np.where(totals == 0, 1, totals) -> np.where(totals == 0, ..., totals)",
+            "totals == 0 -> totals == ...1",
+        ],
+        "if_empty is never given.": ["... else if_empty -> 1 / weights.shape[1]"],
+        "The factor cancels when the shares are normalised.": ["F.sum(0) -> F.mean(0)"],
+    },
+    "posterior_summaries": {
+        "Terms below exp(-700) are 0 to within rounding, however they are found.": [
+            "_LEAST_EXPONENT = -700 -> ...",
+            "... > _LEAST_EXPONENT -> ...= _LEAST_EXPONENT",
+            "shares.min(initial=0) -> shares.m...",
+            "initial=0 -> ...",
+            "shares.clip(...) -> shares",
+            "shares.clip(...) -> shares.clip(_LEAST_EXPONENT, ...)",
+            "shares *= is_positive -> pass",
+        ],
+        "The first axis broadcasts without being kept.": [
+            "...(axis=axis, keepdims=True) -> ...(axis=axis)",
+            "keepdims=True -> keepdims=False",
+        ],
+        ONLY_SPEED: ["np.subtract(..., out=out) -> np.subtract(log_values, largest)"],
+        "The log-likelihood is computed on the way, and not used.": [
+            "...np.log(totals)... -> ...",
+            "...log_sums.sum()... -> ...",
+        ],
+    },
+    "fit_weights": {
+        "Any method will do, and this one still ends at weights that meet the condition.": [
+            "ratios.shape[1] -> ratios.shape[0]",
+            "ratios.mean(axis=1) -> ratios.sum(axis=1)",
+            "ratios.mean(axis=1) - 1 -> ratios.mean(axis=1) - 2",
+            "ratios @ ratios.T / ratios.shape[1] -> ratios @ ratios.T",
+            "root.T @ weights + ... -> np.linalg.solve(root, gradient)",
+            "...1 + curvature.diagonal()... -> ...curvature.diagonal()...",
+            "1 + tol -> 1",
+            "np.ones(len(p)) / len(p) -> np.ones(len(p))",
+            "np.ones(len(p)) -> np.zeros(len(p))",
+            "[(1e-09, None)] * len(p) -> [(1e-09, None)]",
+            "(1e-09, None) -> (2e-09, None)",
+            "{'ftol': ...} -> {'ftol': ...}",
+            "minimize(..., options=options) -> minimize(..., bounds=bounds)",
+            "len(p) -> len(p) - 1",
+        ],
+        "It changes a safeguard of Newton's step, and the weights still meet the condition.": [
+            "...change.min()... -> ...",
+            "...step * change... -> ...",
+            "step /= 2 -> ...",
+        ],
+        "The limit is far above the iterations needed, and no check sets max_iter.": [
+            "nnls(...) -> nnls(root.T, target)",
+            "100 * len(weights) -> ...",
+            "len(weights) -> len(weights) - 1",
+            "range(...) -> range(...)",
+            "max_iter -> ignored",
+        ],
+        "The two tests differ by less than the allowance for rounding.": [
+            "... <= 1 + tol -> ... < 1 + tol",
+            "... <= np.log1p(tol) -> ... < np.log1p(tol)",
+            "np.log1p(tol) -> tol",
+        ],
+        "The optimiser's weights add up to 1 already, and meet every tol.": [
+            "w / w.sum() -> w",
+            "w / w.sum() -> w * w.sum()",
+            "tol -> ignored",
+        ],
+        "An array serves for a list.": ["list(np.exp(logs)) -> np.exp(logs)"],
+    },
+    "update_background": {SYMMETRIC: ["np.dot(row, exposures) -> np.dot(exposures, row)"]},
+    "elbo": {
+        **NO_CONVERSION,
+        SYMMETRIC: [
+            "log_likelihood_at_rates(...) -> ...(counts, factors, loadings, rates)",
+            "elbo(...) -> elbo(counts, rates, f0 * factors, l0 * loadings, divergence)",
+        ],
+        "Any shift cancels, and exp(500) on one side does not overflow.": [
+            "....max(...) -> ....min(...)"
+        ],
+    },
+    "masked_em_update": {**RATES_ARE_POSITIVE},
 }
 
 PASTED = {
