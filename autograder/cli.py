@@ -168,8 +168,8 @@ def grade(
 ) -> None:
     """Grade an LMS's download, or what is in submitted/.
 
-    SUBMISSIONS is a zip or folder from Canvas, Blackboard or Moodle, or has a folder or a
-    notebook for each student. It is copied into submitted/. Only what has changed is graded.
+    SUBMISSIONS is a zip or folder from Canvas, Blackboard, Moodle or Brightspace, or has a folder
+    or a notebook for each student. It is copied into submitted/. Only what has changed is graded.
     """
     course = _course()
     from autograder.intake.collect import collect
@@ -178,6 +178,7 @@ def grade(
     from autograder.records.gradebook import gradebook_to_change
     from autograder.release.assignment import release_if_stale
     from autograder.reports.changes import penalties, take_changes
+    from autograder.reports.lateness import unused_extensions
     from autograder.reports.writing import write_reports
 
     course.require(assignment)
@@ -194,10 +195,58 @@ def grade(
         )
         everyone = write_reports(course, assignment)
         changes = take_changes(gradebook, assignment, everyone)
+        unused = unused_extensions(course, gradebook, assignment)
     click.echo(f"Graded {len(graded)} of {len(everyone)} submissions; the others are unchanged.")
     _list("Scores that changed", changes)
     _list("Late penalties", penalties(everyone))
+    _list("Extensions that fit no submission", unused)
     _summarise(course, assignment, everyone)
+
+
+@main.command()
+@click.argument("assignment")
+@click.argument("student", required=False)
+@click.argument("time", nargs=-1)
+@click.option("--table", type=EXISTING, help="A table of students, with dates or extra days.")
+def extend(assignment: str, student: str | None, time: tuple[str, ...], table: Path | None) -> None:
+    """Give a student more time, or list the extensions.
+
+    STUDENT is an id or a full name. TIME is like "2 days", "36 hours" or "2027-02-05 17:00", or is
+    "none" to withdraw the extension. The student need not have handed in yet.
+    """
+    course = _course()
+    from autograder.lms import arrangements, lists
+
+    course.require(assignment)
+    if student and not time:
+        raise click.UsageError('Give a TIME such as "2 days" too, or name a file with --table.')
+    new = lists.read_extensions(table, assignment, course.assignments()) if table else []
+    new += [lists.read_extension(assignment, student, " ".join(time))] if student else []
+    lines = arrangements.extend(course, assignment, new)
+    _list("Extensions", lines)
+    if not lines:
+        click.echo(f"{assignment} has no extensions.")
+
+
+@main.command()
+@click.argument("assignment")
+@click.argument("table", type=EXISTING, required=False)
+@click.option("--clear", is_flag=True, help="Forget the assignment's groups.")
+def groups(assignment: str, table: Path | None, clear: bool) -> None:
+    """Say who works together, or list the groups.
+
+    TABLE has the columns "group" and "student", and replaces the assignment's earlier one. A
+    group's grade and feedback then go to all its members.
+    """
+    course = _course()
+    from autograder.lms import arrangements, lists
+
+    course.require(assignment)
+    new = lists.read_groups(table) if table else {} if clear else None
+    lines = arrangements.form_groups(course, assignment, new)
+    _list("Groups", lines)
+    if not lines:
+        click.echo(f"{assignment} has no table of groups.")
 
 
 @main.command()
@@ -241,8 +290,9 @@ def export(
     """Fill in a copy of your LMS's GRADEBOOK file, to upload."""
     course = _course()
     from autograder.lms.export import export_grades
+    from autograder.lms.spreadsheets import upload_suffix
 
-    output = output or course.root / "grades" / f"{assignment}-upload{gradebook.suffix}"
+    output = output or course.root / "grades" / f"{assignment}-upload{upload_suffix(gradebook)}"
     report = export_grades(
         course, assignment, gradebook, output, column, partial, trust_names, out_of
     )
@@ -257,6 +307,7 @@ def export(
 @click.option("--column", help="The assignment's column, if its title differs from its name.")
 @click.option("--partial", is_flag=True, help="Also return feedback that is not final.")
 @click.option("--folder", is_flag=True, help="Write a page for each student, whatever the LMS.")
+@click.option("--trust-names", is_flag=True, help="Also return where a name fits, and no id.")
 def return_(
     assignment: str,
     gradebook: Path | None,
@@ -264,6 +315,7 @@ def return_(
     column: str | None,
     partial: bool,
     folder: bool,
+    trust_names: bool,
 ) -> None:
     """Pack the finished feedback for the system that the work came from.
 
@@ -272,7 +324,9 @@ def return_(
     course = _course()
     from autograder.lms.returning import NEXT_STEPS, return_feedback
 
-    report = return_feedback(course, assignment, gradebook, column, students, partial, folder)
+    report = return_feedback(
+        course, assignment, gradebook, column, students, partial, folder, trust_names
+    )
     for system, (path, theirs) in report.packs.items():
         count = f"{len(theirs)} student{'s' * (len(theirs) != 1)}"
         place = path if system == "exchange" else _shown(path)

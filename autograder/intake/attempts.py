@@ -26,6 +26,8 @@ class Attempt:
     notes: list[str] = field(default_factory=list)
     # The LMS's id for each uploaded file, by its name, where feedback goes back by it.
     uploads: dict[str, int] = field(default_factory=dict)
+    # The name of its folder in the download, where feedback goes back by that.
+    label: str = ""
 
 
 class Download(NamedTuple):

@@ -67,6 +67,7 @@ class _Record:
     passed_over: str = ""
     student: str = ""
     uploads: dict[str, int] = field(default_factory=dict)
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ class Origin:
     #: The id that it was taken in under. Empty if the receipt does not say.
     student: str
     uploads: dict[str, int]
+    name: str
+    label: str
 
 
 def collect(course: Course, assignment: str, download: Path, read_labels: LabelReader) -> Collected:
@@ -103,7 +106,7 @@ def collect(course: Course, assignment: str, download: Path, read_labels: LabelR
         if not usable:
             raise CourseError(
                 f"{download} holds no submissions for {assignment}. Give a bulk download from "
-                "Canvas, Blackboard or Moodle, or a folder with a folder or notebook a student."
+                "your LMS, or a folder with a folder or notebook a student."
             )
         taken = {attempt.student for attempt in usable}
         for attempt in usable:
@@ -132,12 +135,12 @@ def read_origin(folder: Path) -> Origin:
     uploads = record.uploads
     if record.system == "Canvas" and record.rank and not uploads:
         uploads = dict.fromkeys(record.receipt.order[-1:], int(record.rank))
-    return Origin(record.system, record.student, uploads)
+    return Origin(record.system, record.student, uploads, record.receipt.name, record.label)
 
 
 def local_time(folder: Path) -> datetime | None:
-    """A submission's time, if it is Blackboard's: that is on the institution's clock."""
-    if _read_record(folder).system == "Blackboard":
+    """A submission's time, if the LMS's download gave it: that is on the institution's clock."""
+    if _read_record(folder).system in ("Blackboard", "Brightspace"):
         with suppress(OSError, ValueError):
             time = datetime.fromisoformat((folder / TIMESTAMP).read_text().strip())
             return None if time.tzinfo else time
@@ -234,7 +237,9 @@ def _copy_attempt(attempt: Attempt, incoming: Path) -> _Record:
         problem = f"The student handed in {handed_in}; ask for the .ipynb notebook."
     receipt = Receipt(readable(attempt.name), attempt.late, notes, problem, attempt.order)
     record = _Record(receipt, attempt.system, attempt.rank, _digest(incoming), _sizes(incoming))
-    return replace(record, student=attempt.student, uploads=attempt.uploads)
+    return replace(
+        record, student=attempt.student, uploads=attempt.uploads, label=readable(attempt.label)
+    )
 
 
 def _away_from_timestamp(entry: Entry) -> Entry:

@@ -1,1 +1,1 @@
-"""The file formats of Canvas, Blackboard, Moodle and Gradescope."""
+"""The file formats of Canvas, Blackboard, Moodle, Brightspace and Gradescope."""

@@ -18,6 +18,12 @@ LABEL = re.compile(
     r"(?P<owner>.+?_.+?)_(?P<word>[^\W\d_]+)_(?P<time>2[0-9]{3}(?:-[0-9]{2}){5})"
     r"(?:_(?P<file>.+)|\.txt)"
 )
+# Without receipts, only a known word tells a label from a student's own way to name a file.
+ATTEMPT = ("attempt", "poging", "tentative", "intento", "tentativa", "tentativo", "versuch")
+# How a column may be displayed other than as a score, in the same languages.
+NOT_POINTS = re.compile(
+    "p(er|or|our)cent|pro[cz]ent|lett|letra|buchstabe|te(x|ks|s)t|compl|voltooi"
+)
 # The parts of a receipt that a student can write in, and what Blackboard puts into an empty one.
 STUDENTS_TEXT = re.compile(r"(?ms)^(?:Submission Field|Comments):\s*?\n(.*?)^(?=Comments:|Files:)")
 NO_TEXT = re.compile(r"There (is|are) no student (submission text data|comments)")
@@ -43,7 +49,7 @@ def read_attempts(labelled: list[LabelledFile]) -> list[Attempt]:
         for item in labelled
         if item.label["file"] is None
     }
-    if not receipts and any(item.label["word"] not in ("attempt", "poging") for item in labelled):
+    if not receipts and any(item.label["word"].lower() not in ATTEMPT for item in labelled):
         return []
     by_owner = grouped(labelled, lambda item: item.label["owner"])
     people = _people(list(by_owner), receipts)
@@ -121,7 +127,7 @@ def read_layout(rows: Rows, names: list[str]) -> Layout | None:
     for index, header in enumerate(headers):
         if header and not header["up_to"]:  # "up to" marks a total that Blackboard calculates.
             display = header["display"] or ""
-            shows_points = not re.match("percent|letter|text|complete", display, re.IGNORECASE)
+            shows_points = not NOT_POINTS.match(display.lower())
             obstacle = f"is displayed as {display}. Set its primary display to Score in Blackboard"
             points = header["points"] or ""
             columns.append(Column(index, header["title"], points, "" if shows_points else obstacle))

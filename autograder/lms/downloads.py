@@ -1,14 +1,14 @@
-"""Tell whose files are whose in a bulk download from Canvas, Blackboard or Moodle."""
+"""Tell whose files are whose in a bulk download from an LMS."""
 
 from autograder.intake.attempts import Download
 from autograder.intake.entries import Entry, is_work
-from autograder.lms import blackboard, canvas, moodle
+from autograder.lms import blackboard, brightspace, canvas, moodle
 from autograder.lms.labels import find_label
 
 
 def sort_lms_download(entries: list[Entry]) -> Download | None:
     """Each student's latest attempt, or None if the files do not come from an LMS."""
-    for system in (moodle, blackboard, canvas):
+    for system in (brightspace, moodle, blackboard, canvas):
         labelled, others = [], []
         for entry in entries:
             if found := find_label(entry, system.read_label):

@@ -6,10 +6,13 @@ from pathlib import Path
 
 from autograder.course.errors import CourseError
 from autograder.course.files import write_atomically
+from autograder.intake.names import words
 from autograder.lms.layouts import NUMBER, Column, Person
-from autograder.lms.matching import Match, match_students, words
+from autograder.lms.matching import Match, match_students
+from autograder.lms.members import match_with_groups
 from autograder.lms.sheets import Sheet, read_sheet
 from autograder.records.classes import Destination
+from autograder.records.groups import Groups
 
 # Canvas writes N/A where the assignment was not set for a student.
 EXCUSED = ("ex", "excused", "exempt", "exempted", "n/a")
@@ -44,6 +47,7 @@ class Exported:
     remarks: dict[str, str] = field(default_factory=dict)
     changed: dict[str, str] = field(default_factory=dict)
     penalties: list[str] = field(default_factory=list)
+    unused_extensions: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)
 
@@ -55,6 +59,7 @@ class Exported:
             "Written, but check": self._described(self.remarks),
             "Changed since the last export": self._described(self.changed),
             "Late penalties": self.penalties,
+            "Extensions that fit no submission": self.unused_extensions,
             "Held back, as not final": self._described(self.held_back),
             "Left as the gradebook has them": self._described(self.excused),
             "Not written, as the match is ambiguous": self._described(self.ambiguous),
@@ -83,6 +88,7 @@ def fill_gradebook(
     partial: bool = False,
     trust_names: bool = False,
     out_of: float | None = None,
+    groups: Groups | None = None,
 ) -> Exported:
     """Write `template` to `output` with the grades in the assignment's column.
 
@@ -91,6 +97,8 @@ def fill_gradebook(
     sheet = read_sheet(template)
     if output.is_dir() or (output.exists() and output.samefile(template)):
         raise CourseError(f"{output} is a folder or the downloaded file itself. Name a new file.")
+    if output.suffix.lower() == ".xlsx":
+        raise CourseError(f"The copy is text, as the LMS needs. Name it {output.stem}.csv.")
     chosen = _find_column(template, sheet, assignment, column)
     possible = out_of or _points_possible(template, chosen)
     if not possible and sheet.layout.system == "Moodle export":
@@ -99,7 +107,7 @@ def fill_gradebook(
             "--out-of, or use the assignment's grading worksheet."
         )
     names = {grade.student: grade.name for grade in grades}
-    matches = match_students(names, sheet.layout, trust_names)
+    matches = match_with_groups(names, sheet.layout, trust_names, groups or {})
     report = Exported(output, sheet.rows[0][chosen.index].strip(), names=names)
     report.notes = _scaling_notes(grades, possible) + sheet.notes + _id_notes(sheet, matches)
 
@@ -142,18 +150,25 @@ def find_destination(
     assignment: str,
     names: dict[str, str],
     column: str | None,
-    trust_names: bool = False,
+    trust_names: bool,
+    groups: Groups,
 ) -> Destination:
     """The column and the rows that `fill_gradebook` would write these students' grades to."""
     sheet = read_sheet(template)
     chosen = _find_column(template, sheet, assignment, column)
+    # The row of whoever handed in stays the same when the table of groups changes.
+    alone = match_students(names, sheet.layout, trust_names)
     rows = {
-        student: next(iter(match.people[0].ids.values()), "").lower().lstrip("0")
-        for student, match in match_students(names, sheet.layout, trust_names).items()
+        student: _row_id((alone[student].people or match.people)[0])
+        for student, match in match_with_groups(names, sheet.layout, trust_names, groups).items()
         if match.people and not match.doubt
     }
     headers = [sheet.rows[0][other.index].strip() for other in sheet.layout.columns]
     return Destination(sheet.rows[0][chosen.index].strip(), headers, rows)
+
+
+def _row_id(person: Person) -> str:
+    return next(iter(person.ids.values()), "").lower().lstrip("0")
 
 
 def _find_column(template: Path, sheet: Sheet, assignment: str, asked: str | None) -> Column:
@@ -219,6 +234,11 @@ def _id_notes(sheet: Sheet, matches: dict[str, Match]) -> list[str]:
     own_ids = (person.ids.get("own", "") for person in sheet.layout.people)
     if rounded := [own for own in own_ids if re.fullmatch(r"\d[.,]\d+E\+\d+", own, re.IGNORECASE)]:
         return [f"A spreadsheet has rounded ids such as {rounded[0]}. Use the file as downloaded."]
+    if (
+        not any(person.name for person in sheet.layout.people)
+        and sheet.layout.system == "Brightspace"
+    ):
+        return ["The file has no names. Tick Last Name and First Name when you export it."]
     if matches and not any(match.people for match in matches.values()):
         return ["Nobody matched. Is this the file of the same course and assignment?"]
     return []
@@ -231,8 +251,10 @@ def _remarks(
     remarks = [f"not final, as {grade.pending}"] if grade.pending else []
     if match.kind == "name":
         remarks.append(f"matched by name to {_describe(person)}")
-    if match.kind == "group":
+    if match.kind in ("group", "table"):
         remarks.append(f"given to the group's members {', '.join(map(_describe, before))}")
+    if match.missing:
+        remarks.append(f"no row fits its group's {', '.join(match.missing)}")
     username = person.ids.get("own", "")
     if system == "Blackboard" and match.kind == "own" and username.lower() != grade.student.lower():
         remarks.append(f"the file has the username as {username}, which Blackboard may not know")

@@ -34,6 +34,10 @@ class Person:
     group: str = ""
     # What the LMS calls them while marking is blind.
     alias: str = ""
+    # When the work came, as the file writes it, and None if it has no such column.
+    handed_in: str | None = None
+    # Their own due date and extension, where the file has them.
+    due: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,9 @@
 """Find each student's row in a gradebook, and say so where that would take a guess."""
 
-import re
-import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
+from autograder.intake.names import as_resaved, words
 from autograder.lms.layouts import Layout, Person
 
 ONLY_THE_NAME = "only the name fits (if that is the student, export with --trust-names)"
@@ -18,9 +17,12 @@ class Match:
     """The rows that a student may be, or a group's rows. With a `doubt`, none may be written."""
 
     people: list[Person]
-    #: The kind of id that fits, or "group", or "name".
+    #: The kind of id that fits, or "name", or "group" for work under a group's name, or
+    #: "table" for work that one member handed in for a group of the instructor's table.
     kind: str = ""
     doubt: str = ""
+    #: The members of its group who have no row.
+    missing: tuple[str, ...] = ()
 
 
 def match_students(
@@ -35,7 +37,7 @@ def match_students(
     for person in layout.people:
         for kind, value in person.ids.items():
             index[kind, value].append(person)
-            resaved[kind, _as_resaved(value)].append(person)
+            resaved[kind, as_resaved(value)].append(person)
     kinds = list(dict.fromkeys(kind for kind, _ in index))
     for person in layout.people:
         index["name", " ".join(sorted(words(person.name)))].append(person)
@@ -43,10 +45,10 @@ def match_students(
 
     hits: dict[str, _Hits] = {}
     for student, name in names.items():
-        found = {k: index[k, student] or resaved[k, _as_resaved(student)] for k in kinds}
+        found = {k: index[k, student] or resaved[k, as_resaved(student)] for k in kinds}
         # Where ids can be compared and differ, an equal name is somebody else. So a name counts
-        # only as a folder's name, or in the one file that lacks the downloads' ids.
-        lacks_ids = layout.system == "Moodle export" and name
+        # only as a folder's name, or in a file that lacks the downloads' ids.
+        lacks_ids = layout.system in ("Moodle export", "Brightspace") and name
         if lacks_ids:
             found = {k: [p for p in found[k] if _is_called(p, name)] for k in kinds}
         key = " ".join(sorted(words(name if lacks_ids else student)))
@@ -58,25 +60,25 @@ def match_students(
 
     use = Counter(kind for found in hits.values() for kind in found)
     matches = {s: _choose(hits[s], use, s, names[s], layout.system) for s in names}
-    claims = defaultdict(list)
+    return {
+        student: replace(match, doubt=ONLY_THE_NAME)
+        if match.kind == "name" and not trust_names
+        else match
+        for student, match in doubt_shared_rows(matches).items()
+    }
+
+
+def doubt_shared_rows(matches: dict[str, Match]) -> dict[str, Match]:
+    """The matches, with a doubt in each that has a row in common with another."""
+    matches, claims = dict(matches), defaultdict(list)
     for student, match in matches.items():
         for person in () if match.doubt else match.people:
             claims[person.row].append(student)
-        if match.kind == "name" and not trust_names:
-            matches[student] = replace(match, doubt=ONLY_THE_NAME)
     for rivals in claims.values():
         for student in rivals if len(rivals) > 1 else ():
             doubt = f"{' and '.join(rivals)} fit the same row"
             matches[student] = Match(matches[student].people, doubt=doubt)
     return matches
-
-
-def words(text: str) -> list[str]:
-    """Runs of letters and runs of digits, without case or accents."""
-    # A spreadsheet may have saved the file in Latin-1, whose bytes were kept as they are.
-    text = re.sub("[\udc80-\udcff]", lambda byte: chr(ord(byte[0]) - 0xDC00), text)
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return re.findall(r"[^\W\d_]+|\d+", "".join(c for c in letters if not unicodedata.combining(c)))
 
 
 def _choose(found: _Hits, use: Counter[str], student: str, name: str, system: str) -> Match:
@@ -121,10 +123,3 @@ def _is_called(person: Person, name: str) -> bool:
         or (shorter <= longer and sum(len(word) > 1 for word in shorter) > 1)
         or sorted(listed) == sorted(given)
     )
-
-
-def _as_resaved(value: str) -> str:
-    """An id without what spreadsheets change: 007, 7, 7.0 and '007 are the same."""
-    value = unicodedata.normalize("NFC", value).casefold().strip()
-    number = re.fullmatch(r"""(?:'|=")?0*(\d+)(?:[.,]0+)?"?""", value)
-    return number[1] if number else value

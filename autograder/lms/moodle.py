@@ -9,6 +9,7 @@ from autograder.lms.layouts import NUMBER, Column, Layout, Person, Rows, ids_in_
 
 LABEL = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z0-9]+_?(?P<file>.*)")
 COLUMN = re.compile(r"(?:[^:]*: )?(?P<title>.*) \(Real\)", re.IGNORECASE)
+EXTENSION = re.compile(r"Extension granted until:?\s*(.+?)\s*(?: - |$)", re.IGNORECASE)
 PARTICIPANT = re.compile(r"(?P<word>\D+)(?P<id>\d+)")
 
 
@@ -83,8 +84,19 @@ def read_worksheet(rows: Rows, names: list[str]) -> Layout | None:
         name = row.get("full name", rows[number][1].strip())
         locked = row.get("grade can be changed", "").lower() == "no"
         ids = ids_in_row(rows[number], names, participant["id"])
-        people.append(Person(number, name, ids, locked, row.get("group", ""), participant["word"]))
+        group, alias = row.get("group", ""), participant["word"]
+        people.append(Person(number, name, ids, locked, group, alias, *_times(row)))
     return Layout("Moodle worksheet", columns, people) if columns else None
+
+
+def _times(row: dict[str, str]) -> tuple[str | None, tuple[str, ...]]:
+    """When the work came, and when it was due. A translated worksheet's cannot be read."""
+    extension = EXTENSION.search(row.get("status", ""))
+    due = [row.get("due date"), row.get("extension due date"), extension and extension[1]]
+    handed_in = row.get("last modified (submission)", None if "identifier" in row else "")
+    if handed_in and ":" not in handed_in:  # A dash, or a date that has lost its time.
+        handed_in = ""
+    return handed_in, tuple(time for time in due if time and time != "-")
 
 
 def feedback_obstacle(student: str, others: Collection[str]) -> str:

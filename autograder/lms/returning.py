@@ -16,15 +16,18 @@ from autograder.course.errors import CourseError
 from autograder.course.files import replacing, write_atomically
 from autograder.course.folder import Course
 from autograder.intake.collect import read_origin
+from autograder.intake.names import Roster
 from autograder.intake.template import load_templates
 from autograder.judging.whole_class import require_current
-from autograder.lms import blackboard, canvas, exchange, moodle
-from autograder.lms.export import export_grades
+from autograder.lms import blackboard, brightspace, canvas, exchange, moodle
+from autograder.lms.export import export_grades, note_worksheet_times
 from autograder.lms.gradebooks import find_destination
-from autograder.lms.matching import match_students
+from autograder.lms.members import match_with_groups
 from autograder.lms.sheets import read_sheet
+from autograder.lms.spreadsheets import upload_suffix
 from autograder.records.classes import doubt_other_classes
 from autograder.records.gradebook import gradebook_to_change
+from autograder.records.groups import Groups, group_doubts, handed_in_by, stored_groups
 from autograder.release.assignment import release_if_stale
 from autograder.reports.feedback import Explainer
 from autograder.reports.pages import Pages, as_markdown
@@ -36,6 +39,7 @@ NEXT_STEPS = {
     "Canvas": "On the assignment's page, choose Re-Upload Submissions.",
     "Moodle": "Choose Upload multiple feedback files in a zip, and check the names that it lists.",
     "Blackboard": "Upload it as you would grades. It holds the grades too.",
+    "Brightspace": "On the assignment's submissions, choose Add Feedback Files, then publish.",
     "exchange": "Students get it with Fetch Feedback, or `nbgrader fetch_feedback`.",
     "folder": "Send each student their own file.",
 }
@@ -43,7 +47,7 @@ NEXT_STEPS = {
 
 @dataclass
 class Returned:
-    """What became of everyone's feedback. Each student is in one pack, or is held back."""
+    """What became of everyone's feedback. Each student is in a pack, or is held back."""
 
     #: By system: where the pack is, and whose feedback it holds.
     packs: dict[str, tuple[Path, list[Standing]]] = field(default_factory=dict)
@@ -61,6 +65,7 @@ def return_feedback(
     students: Collection[str] = (),
     partial: bool = False,
     as_folder: bool = False,
+    trust_names: bool = False,
 ) -> Returned:
     """`template` is the LMS's gradebook file. Blackboard needs it, and for others it is a check."""
     course.require(assignment)
@@ -71,11 +76,14 @@ def return_feedback(
         if not names or set(students) - set(names):
             whose = "".join(f" of {s!r}" for s in sorted(set(students) - set(names))[:1])
             raise CourseError(f"{assignment} has no graded submission{whose}.")
-        destination = find_destination(template, assignment, names, column) if template else None
+        groups, destination = stored_groups(gradebook, assignment), None
+        if template:
+            destination = find_destination(template, assignment, names, column, trust_names, groups)
+            note_worksheet_times(gradebook, assignment, template, names, trust_names)
         doubt_other_classes(gradebook, assignment, destination)
         everyone = write_reports(course, assignment)
         pages = Pages(course, assignment, load_templates(course, gradebook, assignment))
-        packer = _Packer(pages, everyone, template, column, partial)
+        packer = _Packer(pages, everyone, template, column, partial, trust_names, groups)
         chosen = [s for s in everyone if s.student in students or not students]
         return packer.pack(chosen, as_folder)
 
@@ -88,6 +96,8 @@ class _Packer:
         template: Path | None,
         column: str | None,
         partial: bool,
+        trust_names: bool,
+        groups: Groups,
     ) -> None:
         self.pages, self.course, self.assignment = pages, pages.course, pages.assignment
         self.template, self.column, self.partial = template, column, partial
@@ -99,7 +109,15 @@ class _Packer:
         self.secret_uses = Counter(self.secrets.values())
         self.layout = read_sheet(template).layout if template else None
         names = {standing.student: standing.result.name for standing in everyone}
-        self.matches = match_students(names, self.layout) if self.layout else {}
+        self.matches = (
+            match_with_groups(names, self.layout, trust_names, groups) if self.layout else {}
+        )
+        self.trust_names = trust_names
+        work = handed_in_by(groups, names)
+        self.group_doubts = group_doubts(groups, work)
+        self.members = {student: groups[group] for group in groups for student in work[group]}
+        if groups and not template and (idle := [group for group in groups if not work[group]]):
+            self.report.held_back += [f"the group {group}: no submission fits it" for group in idle]
 
     def pack(self, chosen: list[Standing], as_folder: bool) -> Returned:
         routes: dict[str, list[Standing]] = defaultdict(list)
@@ -115,15 +133,24 @@ class _Packer:
             )
         self._remove_earlier_packs()
         writers = {
+            "Brightspace": self._brightspace,
             "Canvas": self._canvas,
             "Moodle": self._moodle,
             "Blackboard": self._blackboard,
             "exchange": self._exchange,
-            "folder": self._folder,
         }
         for system, write in writers.items():
             if system in routes:
                 self.report.packs[system] = (write(routes[system]), routes[system])
+        copies = [(standing.label, standing) for standing in routes.get("folder", [])]
+        for system, students in routes.items():
+            for standing in students:
+                for member in self._unreached_members(system, standing):
+                    copies.append((member, standing))
+                    if system != "folder":
+                        self.report.diverted.append(f"{member}: in the group of {standing.label}")
+        if copies:
+            self.report.packs["folder"] = (self._folder(copies), [s for _, s in copies])
         return self.report
 
     def _why_held(self, standing: Standing) -> str:
@@ -131,6 +158,8 @@ class _Packer:
             return standing.withheld
         if (match := self.matches.get(standing.student)) and (match.doubt or not match.people):
             return match.doubt or "not in the gradebook file"
+        if doubt := self.group_doubts.get(standing.student):
+            return doubt
         # Once a person has seen that work cannot be graded, its page has all that there is to say.
         is_settled = standing.score is None and standing.result.problem in standing.settled
         return "" if self.partial or is_settled else standing.pending
@@ -152,6 +181,23 @@ class _Packer:
         if obstacle:
             self.report.diverted.append(f"{standing.label}: {obstacle}")
         return "folder" if obstacle else system
+
+    def _unreached_members(self, system: str, standing: Standing) -> list[str]:
+        """Those of its group to whom this system takes no copy of the page."""
+        match = self.matches.get(standing.student)
+        if match and (system == "Blackboard" or (system == "Moodle" and self._has_participants())):
+            return list(match.missing)
+        if match and match.kind in ("group", "table"):
+            members = {next(iter(p.ids.values()), p.name): p.name for p in match.people}
+            members |= dict.fromkeys(match.missing, "")
+        else:
+            members = dict(self.members.get(standing.student, {}))
+        sender = Roster(members).find(standing.student, standing.result.name)
+        others = {m: name for m, name in members.items() if [m] != sender}
+        return [f"{member} ({name})" if name else member for member, name in others.items()]
+
+    def _has_participants(self) -> bool:
+        return bool(self.layout and self.layout.system == "Moodle worksheet")
 
     def _others(self, standing: Standing) -> set[str]:
         """The gradebook file's ids of everyone whose work this is not."""
@@ -184,15 +230,37 @@ class _Packer:
         return "".join(f"{prefix}{line}\n" for line in lines).encode(errors="replace")
 
     def _moodle(self, students: list[Standing]) -> Path:
-        files = ((moodle.feedback_name(s.student, s.result.name), self._page(s)) for s in students)
+        def recipients(standing: Standing) -> dict[str, str]:
+            """Moodle itself passes a page on to the members of a group of its own."""
+            match = self.matches.get(standing.student)
+            if match and match.kind == "table" and self._has_participants():
+                return {person.ids["own"]: person.name for person in match.people}
+            return {standing.student: standing.result.name}
+
+        files = (
+            (moodle.feedback_name(*recipient), self._page(standing))
+            for standing in students
+            for recipient in recipients(standing).items()
+        )
         return _write_zip(self._path("moodle.zip"), files)
+
+    def _brightspace(self, students: list[Standing]) -> Path:
+        labels = ((self.origins[standing.student].label, standing) for standing in students)
+        files = ((brightspace.feedback_name(label), self._page(s)) for label, s in labels)
+        return _write_zip(self._path("brightspace.zip"), files)
 
     def _blackboard(self, students: list[Standing]) -> Path:
         assert self.template
         with tempfile.TemporaryDirectory() as scratch:
             filled = Path(scratch, "filled")
             exported = export_grades(
-                self.course, self.assignment, self.template, filled, self.column, self.partial
+                self.course,
+                self.assignment,
+                self.template,
+                filled,
+                self.column,
+                self.partial,
+                self.trust_names,
             )
             sheet = read_sheet(filled)
         for standing in [s for s in students if s.student not in exported.written]:
@@ -201,26 +269,25 @@ class _Packer:
             self.report.held_back.append(
                 f"{standing.label}: left as the gradebook has it ({reason})"
             )
-        matches = match_students({s.student: s.result.name for s in students}, sheet.layout)
         texts = {
             person.row: render_markdown(
                 as_markdown(self.explainer.explain(standing)), keep_tex=True
             )
             for standing in students
-            for person in matches[standing.student].people
+            for person in self.matches[standing.student].people
         }
         sheet.rows = blackboard.with_feedback(sheet.rows, exported.column, texts)
-        path = self._path(f"blackboard{self.template.suffix}")
+        path = self._path(f"blackboard{upload_suffix(self.template)}")
         write_atomically(path, sheet.to_bytes())
         return path
 
     def _exchange(self, students: list[Standing]) -> Path:
         return exchange.release(self.course, self.assignment, [s.student for s in students])
 
-    def _folder(self, students: list[Standing]) -> Path:
+    def _folder(self, copies: list[tuple[str, Standing]]) -> Path:
         folder, taken = self._path("feedback"), set()
-        for standing in students:
-            name = re.sub(r'[\x00-\x1f<>:"/\\|?*%]', _quoted, standing.label)
+        for label, standing in copies:
+            name = re.sub(r'[\x00-\x1f<>:"/\\|?*%]', _quoted, label)
             name = name.encode(errors="replace")[:200].decode(errors="ignore")
             # Some disks take Ada for ada, and a name's two spellings of an accent for one.
             stem, count = name, 1

@@ -1,20 +1,16 @@
-"""Read a gradebook file of Canvas, Blackboard or Moodle, and write it back for upload."""
+"""Read a gradebook file of an LMS, and write it back for upload."""
 
-import codecs
 import csv
 import io
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.course.errors import CourseError
-from autograder.lms import blackboard, canvas, moodle
+from autograder.lms import blackboard, brightspace, canvas, moodle
 from autograder.lms.layouts import Layout, Rows
-
-MAX_BYTES = 20 * 2**20
-MAX_TITLE_ROWS = 30
+from autograder.lms.spreadsheets import MAX_TITLE_ROWS, header_names, readings
 
 
 @dataclass
@@ -51,47 +47,26 @@ class Sheet:
 
 def read_sheet(path: Path) -> Sheet:
     """Read a gradebook file, or raise `CourseError` with the reason that it is none."""
-    text, encoding = _read_text(path)
-    csv.field_size_limit(MAX_BYTES)  # Moodle puts a student's whole online text in one cell.
-    for delimiter in ",;\t":
-        with suppress(csv.Error):
-            reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
-            rows = [row for row in reader if any(map(str.strip, row))]
-            for start, table, layout in _recognised(rows):
-                line_end = "\r\n" if "\r" in text else "\n"
-                quote_all = f'"{table[0][0]}"{delimiter}"' in text
-                sheet = Sheet(table, layout, delimiter, encoding, line_end, quote_all)
-                _refuse_long_rows(path, table)
-                _make_uploadable(sheet, title_rows=start, text=text)
-                return sheet
+    for rows, delimiter, encoding, text in readings(path):
+        for start, table, layout in _recognised(rows):
+            line_end = "\r\n" if "\r" in text else "\n"
+            quote_all = f'"{table[0][0]}"{delimiter}"' in text
+            sheet = Sheet(table, layout, delimiter, encoding, line_end, quote_all)
+            _refuse_long_rows(path, table)
+            _make_uploadable(sheet, title_rows=start, text=text)
+            return sheet
     raise CourseError(
         f"{path} is not a gradebook file that can be filled in, or a quotation mark in it is not "
-        "closed. Download Canvas's gradebook export, Blackboard's Grade Centre or gradebook, or "
-        "the assignment's grading worksheet from Moodle, and keep its header row."
+        "closed. Download the gradebook of Canvas, Blackboard or Brightspace, or the assignment's "
+        "grading worksheet from Moodle, and keep its header row."
     )
-
-
-def _read_text(path: Path) -> tuple[str, str]:
-    if not path.is_file():
-        raise CourseError(f"{path} is not a file. Name the gradebook file that you downloaded.")
-    if path.stat().st_size > MAX_BYTES:
-        raise CourseError(f"{path} is over {MAX_BYTES // 2**20} MB. Download fewer columns.")
-    data = path.read_bytes()
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise CourseError(f'{path} is a workbook or a zip. Save the gradebook as "CSV UTF-8".')
-    # Blackboard's .xls download is tab-separated UTF-16.
-    marks = {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16", b"\xef\xbb": "utf-8-sig"}
-    encoding = marks.get(data[:2], "utf-8")
-    try:
-        return data.decode(encoding, errors="surrogateescape"), encoding
-    except UnicodeError as error:
-        raise CourseError(f"{path} is cut short or damaged. Download it again.") from error
 
 
 def _recognised(rows: Rows) -> Iterator[tuple[int, Rows, Layout]]:
     """Each way to read the rows as a gradebook, below any title and right of any margin."""
     readers: list[Callable[[Rows, list[str]], Layout | None]]
     readers = [
+        brightspace.read_layout,
         canvas.read_layout,
         blackboard.read_layout,
         moodle.read_export,
@@ -104,8 +79,7 @@ def _recognised(rows: Rows) -> Iterator[tuple[int, Rows, Layout]]:
                 continue
             margin = filled[0]
             table = [row[margin:] + [""] * (len(header) - len(row)) for row in rows[start:]]
-            names = [" ".join(cell.replace("_", " ").split()).lower() for cell in table[0]]
-            if layout := read(table, names):
+            if layout := read(table, header_names(table[0])):
                 yield start, table, layout
 
 

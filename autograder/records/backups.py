@@ -8,7 +8,7 @@ from pathlib import Path
 from autograder.course.files import replacing, write_atomically
 from autograder.course.folder import Course
 from autograder.records.fingerprints import digest
-from autograder.records.tables import RubricVersion, Settlement, Ticks
+from autograder.records.tables import Extension, Member, RubricVersion, Settlement, Ticks
 
 #: The newest copies are kept, and the last one of each of the newest days that have one.
 NEWEST, DAYS = 10, 20
@@ -23,7 +23,7 @@ BY_HAND = [
 ]
 BY_MARKERS = [
     f"SELECT * FROM {table.__tablename__} ORDER BY 1"
-    for table in (RubricVersion, Ticks, Settlement)
+    for table in (RubricVersion, Ticks, Settlement, Extension, Member)
 ]
 
 

@@ -7,7 +7,7 @@ one backup restores both. nbgrader ignores them, and deletes its own rows withou
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from nbgrader.api import Gradebook
@@ -130,6 +130,41 @@ class Marker(Table):
     #: None once the link is revoked.
     token_digest: Mapped[str | None] = mapped_column(unique=True)
     time: Mapped[datetime]
+
+
+class Extension(Table):
+    """More time for a student, who is named as the instructor named them."""
+
+    __tablename__ = "latent_extension"
+    assignment: Mapped[str] = mapped_column(primary_key=True)
+    student: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    #: A new due date in ISO form, with its zone if it was given one. If empty, `extra` counts.
+    until: Mapped[str]
+    extra: Mapped[timedelta]
+
+
+class WorksheetTime(Table):
+    """What Moodle's grading worksheet said of one submission's times, as it wrote them."""
+
+    __tablename__ = "latent_worksheet_time"
+    assignment: Mapped[str] = mapped_column(primary_key=True)
+    student: Mapped[str] = mapped_column(primary_key=True)
+    handed_in: Mapped[str]
+    #: The due dates and extensions of everyone whose work it is.
+    due: Mapped[list[str]] = mapped_column(JSON)
+    #: The fingerprint of the work at that time.
+    files: Mapped[str | None]
+
+
+class Member(Table):
+    """One member of a group, as the instructor's table has them."""
+
+    __tablename__ = "latent_member"
+    assignment: Mapped[str] = mapped_column(primary_key=True)
+    team: Mapped[str] = mapped_column(primary_key=True)
+    student: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
 
 
 @contextmanager

@@ -134,7 +134,7 @@ def standings(
     related = map(selectinload, (SubmittedAssignment.notebooks, SubmittedAssignment.student))
     submissions = gradebook.db.query(SubmittedAssignment).filter(*wanted).options(*related)
     with transaction(gradebook):
-        clock_doubts = assign_late_penalties(course, assignment, submissions.all())
+        lateness = assign_late_penalties(course, gradebook, assignment, submissions.all())
 
     records: dict[str, dict[str, GradeRecord]] = defaultdict(dict)
     for record in grade_records(gradebook, assignment, student):
@@ -154,11 +154,12 @@ def standings(
     rubrics = stored_rubrics(gradebook)
 
     everyone = []
-    for submission in submissions.order_by(SubmittedAssignment.student_id):
+    assessed = submissions.filter(SubmittedAssignment.student_id.in_(list(lateness)))
+    for submission in assessed.order_by(SubmittedAssignment.student_id):
         whose, person = submission.student_id, submission.student
         result = load_result(course, assignment, whose)
         withheld = _withheld(assignment, known.get(whose), whose in present)
-        withheld = withheld or clock_doubts.get(whose, "")
+        withheld = withheld or lateness[whose].doubt
         penalties = (notebook.late_submission_penalty or 0 for notebook in submission.notebooks)
         everyone.append(
             Standing(
@@ -169,7 +170,7 @@ def standings(
                     templates, result, records[whose], comments[whose], rubrics, bool(withheld)
                 ),
                 late_penalty=0 if withheld else sum(penalties),
-                lateness=timedelta(seconds=round(submission.total_seconds_late)),
+                lateness=lateness[whose].late_by,
                 withheld=withheld,
                 is_flagged=any(notebook.flagged for notebook in submission.notebooks),
                 settled=frozenset(settled.get(whose, ())),

@@ -3,11 +3,14 @@
 import statistics
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import permutations
 
 from autograder.course.errors import CourseError
 from autograder.course.folder import Course
 from autograder.intake.template import load_templates
 from autograder.records.gradebook import open_gradebook
+from autograder.records.groups import handed_in_by, stored_groups
+from autograder.reports.lateness import submitters_names
 from autograder.reports.similar import reading
 from autograder.reports.similar.documents import Role, hashes
 from autograder.reports.similar.ranking import Index, Pair
@@ -48,6 +51,7 @@ def compare_class(course: Course, assignment: str) -> Comparison:
         raise CourseError(f"No work for {assignment} has been graded. {cure}")
     with open_gradebook(course) as gradebook:
         templates = load_templates(course, gradebook, assignment)
+        groups = stored_groups(gradebook, assignment)
 
     documents = [reading.student_work(course, assignment, templates, s) for s in submitters]
     empty = [document.id for document in documents if not document.pieces]
@@ -64,4 +68,11 @@ def compare_class(course: Course, assignment: str) -> Comparison:
 
     supplied = set().union(*map(hashes, reading.supplied(course, assignment)))
     index = Index(documents, supplied, secret=hashes(reading.rubrics(templates)))
-    return Comparison(index, index.pairs(), gaps)
+    teams = handed_in_by(groups, submitters_names(course, assignment)).values()
+    partners = {pair for team in teams for pair in permutations(team, 2)}
+    pairs = [
+        pair
+        for pair in index.pairs()
+        if pair.other.role is not Role.STUDENT or (pair.student.id, pair.other.id) not in partners
+    ]
+    return Comparison(index, pairs, gaps)
