@@ -71,4 +71,5 @@ def note_worksheet_times(
                 row.handed_in = readable(stated.pop()) if len(stated) == 1 else ""
                 row.files = known[student].files
                 row.due = [time for person in match.people for time in person.due]
+                row.people = {id_: p.name for p in match.people for id_ in p.ids.values()}
                 gradebook.db.merge(row)

@@ -1,6 +1,7 @@
 """Reading the instructor's own tables: of extensions, and of groups."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from datetime import timedelta
@@ -94,7 +95,8 @@ def read_groups(path: Path) -> Groups:
                 f"{path}, the row {', '.join(filter(None, row.values()))!r}: it needs a group and "
                 "a member. Name the group in every row, and leave out students who work alone."
             )
-        groups[spellings.setdefault(group.casefold(), group)] |= members
+        plain = " ".join(unicodedata.normalize("NFKC", group).casefold().split()).rstrip(".")
+        groups[spellings.setdefault(plain, group)] |= members
     return dict(groups)
 
 

@@ -6,7 +6,7 @@ from nbgrader.api import Gradebook
 
 from autograder.intake.names import Roster
 from autograder.records.groups import handed_in_by, stored_groups
-from autograder.records.tables import Extension, transaction
+from autograder.records.tables import Extension, WorksheetTime, transaction
 
 
 def store_extensions(gradebook: Gradebook, extensions: Iterable[Extension]) -> None:
@@ -29,10 +29,13 @@ def fit_extensions(
     groups = stored_groups(gradebook, assignment)
     work, roster = handed_in_by(groups, names), Roster(names)
     members = {group: Roster({group: "", **people}) for group, people in groups.items()}
+    rows = gradebook.db.query(WorksheetTime).filter_by(assignment=assignment)
+    authors = {row.student: Roster(row.people) for row in rows if row.student in names}
 
     def submissions(student: str, name: str) -> list[str]:
         theirs = (s for group in groups if members[group].find(student, name) for s in work[group])
-        return roster.find(student, name) or sorted(theirs)
+        in_worksheet = (s for s in authors if authors[s].find(student, name))
+        return sorted({*roster.find(student, name), *in_worksheet} or set(theirs))
 
     return {extension: submissions(extension.student, extension.name) for extension in extensions}
 

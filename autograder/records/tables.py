@@ -153,6 +153,8 @@ class WorksheetTime(Table):
     handed_in: Mapped[str]
     #: The due dates and extensions of everyone whose work it is.
     due: Mapped[list[str]] = mapped_column(JSON)
+    #: Their ids of every kind, each with its owner's name. An extension may be under any.
+    people: Mapped[dict[str, str]] = mapped_column(JSON)
     #: The fingerprint of the work at that time.
     files: Mapped[str | None]
 

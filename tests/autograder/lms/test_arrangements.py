@@ -140,6 +140,9 @@ def test_moodles_times_and_a_table_of_groups(course):
         assert exported(course, 4) == grades
 
     say(course, "groups", "--clear")
+    say(course, "extend", "Alan@x.edu", "1 hour")
+    say(course, "export", worksheet)
+    assert exported(course, 4) == ["14", "14", "14", ""]
     resaved = file(course, "resaved.csv", rows.replace(late, "01/02/2027 00:30"))
     assert "penalty cannot be told" in say(course, "export", resaved)
     assert exported(course, 4) == ["14", "", "", ""]

@@ -93,7 +93,7 @@ def test_a_table_that_is_unclear_says_why(tmp_path, content, cause):
 @pytest.mark.parametrize(
     "content",
     [
-        "group,student\nOwls,ada\nowls ,alan\nBats,grace\n",
+        "group,student\nOwls,ada\n\uff4fwls. ,alan\nBats,grace\n",
         "Team\tMember 1\tMember 2\nOwls\tada\talan\nBats\tgrace\n",
         [["Members"], [], ["Group name", "Members"], ["Owls", "ada, alan"], ["Bats", "grace"]],
     ],
