@@ -44,7 +44,7 @@ def find_pattern(comparisons: Comparisons) -> Pattern | None:
         return None
     finders = [_repairs]
     if all(c.got.shape == c.expected.shape for c in comparisons):
-        finders += [_integers, _normalisation, _constants, _order]
+        finders += [_integers, _zeros, _normalisation, _constants, _order]
     with np.errstate(all="ignore"):
         return next((pattern for find in finders for pattern in find(comparisons)), None)
 
@@ -71,6 +71,14 @@ def _integers(comparisons: Comparisons) -> Iterator[Pattern]:
     for cut in (np.trunc, np.floor):
         if all(c.got.any() and np.array_equal(c.got, cut(c.expected)) for c in fractional):
             yield Pattern("Its fractions are cut off, as by `//` or by an array of integers.")
+
+
+def _zeros(comparisons: Comparisons) -> Iterator[Pattern]:
+    if all(c.got.ndim == 2 and not c.got.any() for c in comparisons):
+        yield Pattern(
+            "All its entries are zero. Do its values underflow, or are they written to a copy, as "
+            "by `a[rows][:, columns] = x`?"
+        )
 
 
 def _normalisation(comparisons: Comparisons) -> Iterator[Pattern]:

@@ -74,6 +74,7 @@ def shares(X):
         ("X.sum(0, keepdims=True)", lambda X: X.sum(0), "axis of length 1"),
         ("None", moments, "`return` missing"),
         ("X * np.nan", centre, "NaN"),
+        ("np.zeros(X.shape)", centre, "All its entries are zero"),
         ("(X - X.mean(0)).astype(int)", centre, "integer dtype"),
         ("X // 2", lambda X: X / 2, "fractions are cut off"),
         ("def f(X):\n    X -= X.mean(0)", centre, "also changes its argument `X`"),

@@ -17,12 +17,13 @@ def _kl(first: Array, second: Array) -> Array:
     return np.array([rel_entr(topic, second).sum(axis=1) for topic in first]) / np.log(2)
 
 
-def _from_terms(add_up: Function) -> Function:
+def _from_terms(add_up: Function, middle: Function = lambda p, q: (p + q) / 2) -> Function:
     """What `add_up` makes of the terms (K, L, V) of the two halves, and of the shared words."""
 
     def divergences(first: Array, second: Array) -> Array:
         p, q = first[:, None], second[None]
-        return add_up(rel_entr(p, (p + q) / 2), rel_entr(q, (p + q) / 2), p * q > 0) / np.log(4)
+        m = middle(p, q)
+        return add_up(rel_entr(p, m), rel_entr(q, m), p * q > 0) / np.log(4)
 
     return divergences
 
@@ -52,6 +53,12 @@ JENSEN_SHANNON: dict[str, Function] = {
     ),
     "Your m is the sum of the two topics. It should be their average.": lambda p, q: (
         steps.jensen_shannon(p, q) - 1
+    ),
+    "Your m halves only the second topic. Put brackets around the sum.": _from_terms(
+        lambda own, other, _: (own + other).sum(axis=2), lambda p, q: p + q / 2
+    ),
+    "Your m halves only the first topic. Put brackets around the sum.": _from_terms(
+        lambda own, other, _: (own + other).sum(axis=2), lambda p, q: p / 2 + q
     ),
     "You average over the words. Add over them.": lambda p, q: (
         steps.jensen_shannon(p, q) / p.shape[1]

@@ -15,12 +15,12 @@ def _swapped_exponent(cost: Array, rows: Array, columns: Array, reg: float, rho:
     return unbalanced_plan(cost, rows, columns, reg, reg**2 / rho)
 
 
-def _updating(rows_by: Function, columns_by: Function) -> Function:
-    """The plan at which two updates settle. Each takes the exponent, log masses and log sums."""
+def _updating(rows_by: Function, columns_by: Function, n_passes: int = 150) -> Function:
+    """The plan that two updates reach. Each takes the exponent, log masses and log sums."""
 
     def plan(cost: Array, rows: Array, columns: Array, reg: float, rho: float) -> Array:
         power, log_kernel, log_u = rho / (rho + reg), -cost / reg, np.zeros((len(rows), 1))
-        for _ in range(150):
+        for _ in range(n_passes):
             sums = np.logaddexp.reduce(log_kernel + log_u, axis=0)
             log_v = columns_by(power, np.log(columns), sums)
             sums = np.logaddexp.reduce(log_kernel + log_v, axis=1)
@@ -42,7 +42,14 @@ def _damping_the_sums(power: float, log_masses: Array, log_sums: Array) -> Array
     return log_masses - power * log_sums
 
 
+_one_pass = _updating(_damped, _damped, n_passes=1)
+KEEP_A_COPY = "Do you compare the new log u with a copy that was made before its update?"
+
 UNBALANCED_PLAN: dict[str, Function] = {
+    f"You stop after one update of v and then of u. {KEEP_A_COPY}": _one_pass,
+    f"You stop after one update of u and then of v. {KEEP_A_COPY}": (
+        lambda cost, rows, columns, reg, rho: _one_pass(cost.T, columns, rows, reg, rho).T
+    ),
     "Your exponent has reg and rho the wrong way round.": _swapped_exponent,
     "You rescale the masses to add up to 1. Use them as they are.": (
         lambda cost, rows, columns, reg, rho: unbalanced_plan(

@@ -51,9 +51,8 @@ def optimal_weights(got: Any, expected: Any, inputs: dict[str, Any]) -> None:
     if weights.min() < -1e-9 or abs(weights.sum() - 1) > 1e-6:
         detail = f"They sum to {weights.sum():.7g}, and the least is {weights.min():.3g}."
         raise Wrong("Your weights should be non-negative and sum to 1.", detail)
-    likelihoods = np.exp(table - table.max(axis=0))
-    ratios = (likelihoods / (weights.clip(0) @ likelihoods)).mean(axis=1)
-    if ratios.max() <= 1 + inputs.get("tol", TOLERANCE) + 1e-6:
+    ratios, limit = _mean_ratios(table, weights), 1 + inputs.get("tol", TOLERANCE) + 1e-6
+    if ratios.max() <= limit:
         return
     detail = f"The largest mean ratio is {ratios.max():.6f}."
     if weights[ratios.argmax()] <= 0:
@@ -66,6 +65,18 @@ def optimal_weights(got: Any, expected: Any, inputs: dict[str, Any]) -> None:
             "1 + tol. They must be improved until that very ratio is small enough.",
             detail,
         )
+    for shifts in (table.max(axis=1), np.logaddexp.reduce(table, axis=1)):
+        if _mean_ratios(table - shifts[:, None], weights).max() <= limit:
+            raise Wrong(
+                "Your weights are the best for a table whose rows have each been rescaled, which "
+                "changes the problem. Only a column may be rescaled: check the axis.",
+                detail,
+            )
     raise Wrong(
         "Your weights do not meet the optimality condition: a mean ratio is well above 1.", detail
     )
+
+
+def _mean_ratios(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    likelihoods = np.exp(table - table.max(axis=0))
+    return (likelihoods / (weights.clip(0) @ likelihoods)).mean(axis=1)

@@ -88,7 +88,8 @@ def _posts(rng: Rng, top: Sequence[str] = (), tied: int = 1) -> dict[str, Any]:
     words = [*top, *rng.permutation(WORDS)[: 8 - len(top)]]
     own = np.insert(rng.permutation(7) + 1, 2, 0)
     texts = _texts(rng, words, np.arange(8)[::-1] // tied + 8 - own, n_texts=3)
-    texts.insert(1, *_texts(rng, words, own, n_texts=1))
+    # One long token holds every word, so counting substrings fails whichever words are drawn.
+    texts.insert(1, _texts(rng, words, own, n_texts=1)[0] + "".join(words))
     names = [f"sci.space/{number}" for number in rng.choice(9000, 4, replace=False) + 1000]
     return {"posts": dict(zip(names, texts, strict=True)), "post_id": names[1], "n_words": 6}
 
@@ -130,6 +131,18 @@ def _counting(split: Callable[[str], list[str]]) -> Function:
 def _substrings(text: str) -> list[str]:
     words = tokenize(text, A_TO_Z)
     return [w[start:end] for w in words for start, end in combinations(range(len(w) + 1), 2)]
+
+
+WRONG_TOKENS: dict[str, Callable[[str], list[str]]] = {
+    SPLIT: lambda text: text.lower().split(),
+    f"{SPLIT} It lower-cases them too.": str.split,
+    CAPITALS: re.compile("[A-Za-z]+").findall,
+    "You count a word inside longer ones, as `str.count` does. Count tokens.": _substrings,
+}
+
+
+def _one_post(split: Callable[[str], list[str]], posts: Posts, name: str, n_words: int) -> Array:
+    return np.array([split(posts[name]).count(word) for word in _ranked(posts.values(), n_words)])
 
 
 def _unknown_in(column: int, texts: list[str], dictionary: list[str]) -> Counts:
@@ -219,12 +232,7 @@ COUNT_VECTORS = Question(
             _vectors,
             weight=3.5,
             mistakes={
-                SPLIT: _counting(lambda text: text.lower().split()),
-                f"{SPLIT} It lower-cases them too.": _counting(str.split),
-                CAPITALS: _counting(re.compile("[A-Za-z]+").findall),
-                "You count a word inside longer ones, as `str.count` does. Count tokens.": (
-                    _counting(_substrings)
-                ),
+                **{said: _counting(split) for said, split in WRONG_TOKENS.items()},
                 "Each row also counts the texts before it. Start afresh for every text.": (
                     lambda texts, words: (
                         sparse.csr_array(np.tri(len(texts))) @ vectors_of(texts, words)
@@ -336,6 +344,7 @@ COMMONEST_COUNTS = Question(
         TIES_AS_MET: lambda posts, name, n_words: _row(
             posts[name], _ranked(posts.values(), n_words, rank=_as_met)
         ),
+        **{said: partial(_one_post, split) for said, split in WRONG_TOKENS.items()},
     },
     stand_ins={
         "build_dictionary": probes.library_dictionary,

@@ -14,6 +14,10 @@ from .probes import quantile_bins, tally_bins
 MOST_PROBABLE = "You take the most probable class. A sampler draws the class at random."
 EXP_TWICE = "You treat the probabilities as if they were logarithms: take exp only once."
 MIXED_UP = "You mix up alpha and beta: alpha is for pi, and beta for mu."
+UNIFORM_PER_CLASS = (
+    "You draw a new uniform number for every class. Compare one number with all of a row's "
+    "cumulative probabilities."
+)
 NO_PRIOR = "You forget the prior"
 #: The distribution of a mistake that has no formula is estimated from this many draws.
 SIMULATED = 10_000
@@ -51,7 +55,12 @@ def pairs_of_classes(log_probabilities: Array, seed: int) -> dict[str, Any]:
             largest(gumbels - log_probabilities)
         ),
     }
-    return {"exact": np.outer(*probabilities), "rows": 6, "mistakes": list(mistakes.items())}
+    # The class is then the first sum above its number, or the count of the sums below theirs.
+    is_above = upper > uniforms
+    counted = np.eye(n_classes)[(~is_above[..., :-1]).sum(axis=-1)]
+    per_class = [(UNIFORM_PER_CLASS, largest(chosen)) for chosen in (is_above, counted)]
+    told = [*mistakes.items(), *per_class]
+    return {"exact": np.outer(*probabilities), "rows": 6, "mistakes": told}
 
 
 def dirichlet(concentration: Array, copies: int, seed: int) -> dict[str, Any]:

@@ -277,6 +277,8 @@ WRONG["masked_em_update"] += [
 WEIGHTS_THAT_UNDERFLOW = changed(WEIGHTS, "table.max(0)", "table.max()").replace("100_000", "5000")
 WRONG["fit_weights"] += [
     (WEIGHTS_THAT_UNDERFLOW, "its own maximum"),
+    (changed(WEIGHTS, "table.max(0)", "table.max(1)[:, None]"), "rows have each been rescaled"),
+    (changed(WEIGHTS, "np.exp(table - table.max(0))", "softmax(table, 1)"), "rows have each been"),
     (WEIGHTS_THAT_SETTLE, "no weight has changed by more than tol", "fixed number"),
     (changed(WEIGHTS_THAT_SETTLE, ".max()", ".sum()"), "add up to less than tol", "fixed number"),
 ]

@@ -353,6 +353,8 @@ def count_vectors(texts, dictionary):
         (changed(COMMONEST, "return [", "return [[").rstrip() + "]", "one row"),
         (changed(COMMONEST, "posts.values()", "[posts[post_id]]"), "the one post"),
         (changed(COMMONEST, "posts.values()", "posts"), "posts' ids"),
+        (changed(COMMONEST, "tokenize(posts[post_id])", "posts[post_id].lower()"), "longer ones"),
+        (changed(COMMONEST, "tokenize(posts[post_id])", "posts[post_id].split()"), "at spaces"),
     ],
     "class_log_probabilities": [
         (changed(PROBABILITIES, " + log_pi", ""), "weights are missing"),
@@ -367,6 +369,14 @@ def count_vectors(texts, dictionary):
         (changed(GUMBEL, "log_p.shape", "log_p.shape[1]"), "not drawn independently"),
         (changed(GUMBEL, "rng.gumbel", "np.random.default_rng(0).gumbel"), "fixed seed"),
         (changed(CUMULATIVE, "(len(log_p), 1)", ""), "share one random number"),
+        (changed(CUMULATIVE, "(len(log_p), 1)", "log_p.shape"), "number for every class"),
+        (
+            """
+def draw_classes(log_p, rng):
+    return np.argmax(rng.random(log_p.shape) < np.exp(log_p).cumsum(axis=1), axis=1)
+""",
+            "number for every class",
+        ),
         (changed(CUMULATIVE, "(axis=1) <", "(axis=1)[:, :-2] <"), "never draw the last class"),
         (changed(CUMULATIVE, "return", "drawn ="), "`return` missing"),
     ],
