@@ -25,10 +25,10 @@ def log_sum_exp(log_values, axis=-1):
 """,
     "m_step": """\
 def m_step(X, responsibilities, floor):
-    sizes = responsibilities.sum(axis=0)
+    sizes = responsibilities.sum(axis=0)[:, None]
     means = responsibilities.T @ X / sizes
     variances = responsibilities.T @ X**2 / sizes - means**2
-    return sizes / len(X), means, np.maximum(variances, floor)
+    return sizes.ravel() / len(X), means, np.maximum(variances, floor)
 """,
     "classic_start": """\
 def classic_start(X, n_components, rng):
