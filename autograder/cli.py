@@ -13,13 +13,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from autograder.course.errors import CourseError
+from autograder.reports.terminal import printable, short_path, show_class, show_list
 
 if TYPE_CHECKING:
     from autograder.course.folder import Course
-    from autograder.reports.standings import Standing
 
 EXISTING = click.Path(exists=True, path_type=Path)
-MAX_LISTED = 30
 
 
 class Commands(click.Group):
@@ -72,8 +71,10 @@ def init(folder: Path, last_term: Path | None) -> None:
         from autograder.course.next_term import write_next_term
 
         carried = write_next_term(folder, last_term)
-        _list("Settings that were last term's, and are not carried over", carried.dropped_settings)
-        _list("Not carried over. Copy what holds no student's data", carried.left_behind)
+        show_list(
+            "Settings that were last term's, and are not carried over", carried.dropped_settings
+        )
+        show_list("Not carried over. Copy what holds no student's data", carried.left_behind)
         next_step = "set the term in _config.yml, and run `latent upgrade`"
     click.echo(f"Wrote a course to {folder}. It holds the answers, so keep it from students.")
     click.echo(f"Next, in that folder: {next_step}")
@@ -98,17 +99,17 @@ def upgrade(yes: bool, included: tuple[str, ...]) -> None:
 
     plan = plan_upgrade(course, included)
     for action in Action:
-        _list(action.value, [_shown(c.path) for c in plan.changes if c.action is action])
+        show_list(action.value, [short_path(c.path) for c in plan.changes if c.action is action])
     held = [f"{name}: {why}" for name, why in plan.held_back.items()]
-    _list("Hold back, unless named with --include", held)
+    show_list("Hold back, unless named with --include", held)
     if plan.changes and not yes:
         click.confirm("Go ahead?", abort=True)
     if backup := apply_upgrade(course, plan):
-        click.echo(f"The files as they were are in {_shown(backup)}.")
+        click.echo(f"The files as they were are in {short_path(backup)}.")
     nothing = f"There is nothing {'else ' if plan.held_back else ''}to upgrade."
     click.echo("Upgraded. Next: latent book" if plan.changes else nothing)
-    conflicts = [_shown(path) for path in open_conflicts(course)]
-    _list("Conflicts. Take what you want from each of these files, and delete it", conflicts)
+    conflicts = [short_path(path) for path in open_conflicts(course)]
+    show_list("Conflicts. Take what you want from each of these files, and delete it", conflicts)
 
 
 @main.command()
@@ -122,7 +123,7 @@ def book(case_studies: bool) -> None:
         from autograder.course.book import run_case_studies
 
         run_case_studies(course.root, write=True)
-    click.echo(f"Open {_shown(_build_book(course))}")
+    click.echo(f"Open {short_path(_build_book(course))}")
 
 
 @main.command()
@@ -133,7 +134,7 @@ def new(assignment: str) -> None:
     from autograder.course.new_assignment import write_assignment
 
     write_assignment(course, assignment)
-    click.echo(f"Wrote {_shown(course.source(assignment))}/ and questions/{assignment}/.")
+    click.echo(f"Wrote {short_path(course.source(assignment))}/ and questions/{assignment}/.")
     click.echo(f"Edit them, and then: latent release {assignment}")
 
 
@@ -146,7 +147,7 @@ def release(assignment: str | None) -> None:
     from autograder.release.rehearsal import model_answer_warnings
 
     for name in [assignment] if assignment else course.assignments():
-        click.echo(f"{name}: hand out {_shown(release(course, name))}")
+        click.echo(f"{name}: hand out {short_path(release(course, name))}")
         for warning in model_answer_warnings(course, name):
             click.echo(f"{name}: {warning}", err=True)
 
@@ -197,10 +198,10 @@ def grade(
         changes = take_changes(gradebook, assignment, everyone)
         unused = unused_extensions(course, gradebook, assignment)
     click.echo(f"Graded {len(graded)} of {len(everyone)} submissions; the others are unchanged.")
-    _list("Scores that changed", changes)
-    _list("Late penalties", penalties(everyone))
-    _list("Extensions that fit no submission", unused)
-    _summarise(course, assignment, everyone)
+    show_list("Scores that changed", changes)
+    show_list("Late penalties", penalties(everyone))
+    show_list("Extensions that fit no submission", unused)
+    show_class(course, assignment, everyone)
 
 
 @main.command()
@@ -223,7 +224,7 @@ def extend(assignment: str, student: str | None, time: tuple[str, ...], table: P
     new = lists.read_extensions(table, assignment, course.assignments()) if table else []
     new += [lists.read_extension(assignment, student, " ".join(time))] if student else []
     lines = arrangements.extend(course, assignment, new)
-    _list("Extensions", lines)
+    show_list("Extensions", lines)
     if not lines:
         click.echo(f"{assignment} has no extensions.")
 
@@ -244,7 +245,7 @@ def groups(assignment: str, table: Path | None, clear: bool) -> None:
     course.require(assignment)
     new = lists.read_groups(table) if table else {} if clear else None
     lines = arrangements.form_groups(course, assignment, new)
-    _list("Groups", lines)
+    show_list("Groups", lines)
     if not lines:
         click.echo(f"{assignment} has no table of groups.")
 
@@ -329,14 +330,14 @@ def return_(
     )
     for system, (path, theirs) in report.packs.items():
         count = f"{len(theirs)} student{'s' * (len(theirs) != 1)}"
-        place = path if system == "exchange" else _shown(path)
+        place = path if system == "exchange" else short_path(path)
         click.echo(f"Feedback for {count} is in {place}. {NEXT_STEPS[system]}")
     if not report.packs:
         click.echo("No feedback is ready to return.")
     packed = [standing for _, theirs in report.packs.values() for standing in theirs]
-    _list("In the folder, since their LMS cannot carry it", report.diverted)
-    _list("Returned, but check", [f"{s.label}: {s.reasons[0]}" for s in packed if s.reasons])
-    _list("Held back", report.held_back)
+    show_list("In the folder, since their LMS cannot carry it", report.diverted)
+    show_list("Returned, but check", [f"{s.label}: {s.reasons[0]}" for s in packed if s.reasons])
+    show_list("Held back", report.held_back)
 
 
 @main.command()
@@ -362,7 +363,7 @@ def settle(
     if action:
         click.echo(f"Settled {count}.")
     held = [f"{s.label}: {r}" for s in everyone for r in ([s.withheld] if s.withheld else s.holds)]
-    _list("Held back", held)
+    show_list("Held back", held)
     if not held:
         click.echo("Nothing is held back.")
 
@@ -383,12 +384,12 @@ def similar(assignment: str) -> None:
     comparison = compare_class(course, assignment)
     page, table = write_similar(course, assignment, comparison)
     for line in (comparison.summary, *comparison.gaps):
-        click.echo(_printable(line))
+        click.echo(printable(line))
     closest = [f"{p.score:7.0f}  {p.student.id} and {p.other.id}" for p in comparison.pairs[:10]]
-    _list("Closest pairs", closest)
+    show_list("Closest pairs", closest)
     click.echo("A match is a reason to look, and no proof.")
-    click.echo(f"Side by side:    {_shown(page)}")
-    click.echo(f"Table:           {_shown(table)}")
+    click.echo(f"Side by side:    {short_path(page)}")
+    click.echo(f"Table:           {short_path(table)}")
 
 
 @main.command()
@@ -399,7 +400,7 @@ def gradescope(assignment: str) -> None:
     from autograder.lms.gradescope import build_gradescope_zip
 
     path = build_gradescope_zip(course, assignment)
-    click.echo(f"Upload {_shown(path)} to Gradescope. It holds the answers.")
+    click.echo(f"Upload {short_path(path)} to Gradescope. It holds the answers.")
 
 
 @main.command()
@@ -411,10 +412,10 @@ def demo() -> None:
 
     front_page = _build_book(course)
     scratch, everyone = grade_demo_class(course.root / "_demo")
-    _summarise(scratch, ASSIGNMENT, everyone)
-    click.echo(f"One student's:   {_shown(feedback_path(scratch, ASSIGNMENT, PARTLY_WRONG))}")
-    click.echo(f"Students' zip:   {_shown(scratch.zip(ASSIGNMENT))}")
-    click.echo(f"The book:        {_shown(front_page)}")
+    show_class(scratch, ASSIGNMENT, everyone)
+    click.echo(f"One student's:   {short_path(feedback_path(scratch, ASSIGNMENT, PARTLY_WRONG))}")
+    click.echo(f"Students' zip:   {short_path(scratch.zip(ASSIGNMENT))}")
+    click.echo(f"The book:        {short_path(front_page)}")
 
 
 def _require_extra() -> None:
@@ -440,40 +441,3 @@ def _build_book(course: "Course") -> Path:
         release_if_stale(course, assignment)
     click.echo("Building the book.")
     return build_checked_book(course) / "index.html"
-
-
-def _summarise(course: "Course", assignment: str, everyone: "list[Standing]") -> None:
-    from autograder.reports.writing import overview_path, table_path
-
-    needy = [standing for standing in everyone if standing.reasons]
-    listed = everyone if len(everyone) <= MAX_LISTED else needy[:MAX_LISTED]
-    width = max((len(standing.student) for standing in listed), default=0)
-    click.echo()
-    for standing in listed:
-        score = "-" if standing.score is None else f"{standing.score:g}"
-        line = (
-            f"{standing.student:{width}}  {score:>6} / {standing.max_score:g}  {standing.status:13}"
-        )
-        click.echo(_printable(" ".join([line, *standing.reasons[:1]]).rstrip()))
-    unmarked = sum(standing.status == "needs marking" for standing in everyone)
-    click.echo(f"\n{len(needy)} need a person to look. {unmarked} have written answers to mark.")
-    if held := sum(len(standing.holds) for standing in everyone):
-        click.echo(f"{held} marks are held back. See `latent settle {assignment} --help`.")
-    click.echo(f"Grades:          {_shown(table_path(course, assignment))}")
-    click.echo(f"Class overview:  {_shown(overview_path(course, assignment))}")
-    click.echo(f"Feedback pages:  {_shown(course.root / course.directory.feedback_directory)}/")
-
-
-def _list(heading: str, lines: list[str]) -> None:
-    if lines:
-        click.echo(f"{heading} ({len(lines)}):")
-        click.echo("\n".join(f"  {_printable(line)}" for line in lines))
-
-
-def _printable(line: str) -> str:
-    """Students' own text must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in line)
-
-
-def _shown(path: Path) -> str:
-    return os.path.relpath(path)
