@@ -1,7 +1,9 @@
 """What a code cell's statements are, and which names they define. Nothing is run."""
 
 import ast
+import gc
 import re
+import threading
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,6 +18,7 @@ IMPORTS = (ast.Import, ast.ImportFrom)
 WRAPPERS = re.compile(r"\A\s*%%(time|capture)\b(.*)")
 # A cell of one line may leave out its magic's percent sign.
 AUTOMAGIC = re.compile(r"\A\s*((pip|conda|cd|ls|cat|mkdir|run|time|timeit|matplotlib) .*)\s*\Z")
+_PARSING = threading.Lock()
 
 # Students' code is full of "\d" and `is 1`, which the parser would complain of on every read.
 warnings.filterwarnings("ignore", module="<student>")
@@ -110,7 +113,7 @@ class Code:
 
     def nodes(self) -> Iterator[ast.AST]:
         """Every node of its syntax tree."""
-        return ast.walk(ast.parse(self.text, "<student>")) if self.statements else iter(())
+        return ast.walk(_tree(self.text)) if self.statements else iter(())
 
 
 @lru_cache(maxsize=512)
@@ -122,10 +125,10 @@ def parse(source: str) -> Code:
     capture = wrapper[2].strip() if wrapper and wrapper[1] == "capture" else None
     try:
         try:
-            tree = ast.parse(text, "<student>")
+            tree = _tree(text)
         except SyntaxError:  # IPython's translation is slow, and most cells do not need it.
             text = TransformerManager().transform_cell(AUTOMAGIC.sub(r"%\1", text))
-            tree = ast.parse(text, "<student>")
+            tree = _tree(text)
         statements = (
             _statement(i, node, node is tree.body[-1]) for i, node in enumerate(tree.body)
         )
@@ -181,3 +184,15 @@ def _bound(node: ast.AST) -> set[str]:
     if isinstance(node, ast.comprehension | ast.Lambda):
         return set()
     return {name for child in ast.iter_child_nodes(node) for name in _bound(child)}
+
+
+def _tree(text: str) -> ast.Module:
+    """Python 3.11's parser fails if a finaliser lets another thread parse in the middle of it."""
+    with _PARSING:
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return ast.parse(text, "<student>")
+        finally:
+            if was_collecting:
+                gc.enable()

@@ -114,10 +114,14 @@ def watching_the_fits(answer: Answer, counts: sparse.csr_array, n_components: in
     from sklearn.decomposition import PCA, LatentDirichletAllocation
 
     fits: list[tuple[Any, Any]] = []
+    # Unseeded fits can end at the same topics. What tells is the global generator that they use.
+    global_draws: list[float] = []
 
     def noting(fit: Answer) -> Answer:
         def noted(model: Any, X: Any, *arguments: Any, **options: Any) -> Any:
             fits.append((model, X))
+            if isinstance(model, LatentDirichletAllocation) and model.random_state is None:
+                global_draws.append(np.random.random())  # noqa: NPY002
             return fit(model, X, *arguments, **options)
 
         return noted
@@ -127,12 +131,13 @@ def watching_the_fits(answer: Answer, counts: sparse.csr_array, n_components: in
             for name in {"fit", "fit_transform", "partial_fit"} & set(vars(kind)):
                 stack.enter_context(mock.patch.object(kind, name, noting(getattr(kind, name))))
         topics, _ = answer(counts, n_components)
-    ldas = [model for model, _ in fits if isinstance(model, LatentDirichletAllocation)]
+        ldas = [model for model, _ in fits if isinstance(model, LatentDirichletAllocation)]
+        if first_draws := list(global_draws):
+            answer(counts, n_components)
     return (
         any(_same_directions(topics, lda.components_) for lda in ldas),
         [[lda.doc_topic_prior_, lda.topic_word_prior_] for lda in ldas],
-        all(lda.random_state is not None for lda in ldas)
-        or np.allclose(topics, answer(counts, n_components)[0]),
+        global_draws == first_draws * 2,
         all(sparse.issparse(X) for _, X in fits),
     )
 
