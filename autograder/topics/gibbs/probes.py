@@ -142,6 +142,11 @@ def first_two_classes(
     return np.array([answer(counts, classes.copy(), 12, alpha, beta, rng)[:2] for _ in range(500)])
 
 
+def one_sweep(answer: Answer, counts: Any, classes: Array, seed: int) -> Any:
+    """It makes one sweep with three classes, from a state that leaves nothing to chance."""
+    return answer(counts, classes, 3, 1.0, 1.0, np.random.default_rng(seed))
+
+
 def same_sweeps(got: Array, expected: Mapping[str, Any], inputs: Any) -> None:
     """It counts how many of the first five documents, and of the last five, land in class 1, and
     compares that with the exact distribution, allowing for chance.

@@ -75,6 +75,14 @@ def _twelve_classes(rng: Rng) -> dict[str, Any]:
     return {"counts": counts, "classes": classes, "alpha": 1.0, "beta": 1e6, **_seed(rng)}
 
 
+def _long_documents(rng: Rng) -> dict[str, Any]:
+    """Each class has its own word, so the one document that starts in another's class must move."""
+    words = np.tile(rng.permutation(3), 3)
+    counts = sparse.csr_array(np.eye(3, dtype=int)[words] * rng.integers(800, 900, size=(9, 1)))
+    classes = np.append(words[:-1], words[0])
+    return {"counts": counts, "classes": classes, **_seed(rng)}
+
+
 def _scoring(score: Callable[[Array, Array, Array], Array]) -> Function:
     """An answer that normalises the wrong scores, which `score` makes of dense counts."""
     return lambda counts, *logs: log_softmax(score(counts.toarray(), *logs), axis=1)
@@ -346,7 +354,7 @@ GIBBS_SWEEP = Question(
     checks=[
         _sweeps(
             "a sweep from two unequal classes",
-            partial(_state, classes=[0] * 9 + [1], alpha=0.6, beta=5, repeats=1500),
+            partial(_state, classes=[0] * 9 + [1], alpha=0.6, beta=5, repeats=2500),
             weight=5,
         ),
         _sweeps(
@@ -363,6 +371,15 @@ GIBBS_SWEEP = Question(
             probe=probes.first_two_classes,
             compare=probes.same_pairs,
             truth=distributions.urn,
+            draws=1,
+        ),
+        Check(
+            "a sweep of very long documents",
+            _long_documents,
+            probe=probes.one_sweep,
+            hint="These documents' probabilities are far too small to hold. Stay in log space, "
+            "and subtract each row's largest score before you exponentiate.",
+            symptoms=["nan", "ValueError"],
             draws=1,
         ),
     ],

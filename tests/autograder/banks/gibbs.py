@@ -527,7 +527,20 @@ EQUIVALENT = {
         ],
     },
     "run_chain": {"The docstring does not ask for a copy.": ["classes.copy() -> classes"]},
-    "gibbs_sweep": {**SAME_TOTALS, **SAME_PROBABILITIES, **SAME_CLASSES, **SAME_UNIFORMS},
+    "gibbs_sweep": {
+        **SAME_TOTALS,
+        **SAME_PROBABILITIES,
+        **SAME_CLASSES,
+        **SAME_UNIFORMS,
+        "A constant that is added to a row, or to the table, does not change the draw.": [
+            "log_softmax(class_log_scores(...), axis=-1) -> ...class_log_scores(...)",
+        ],
+        "Only a container changes, and the products that follow take either.": [
+            "counts.toarray() -> counts",
+            "np.array([rng.dirichlet(...]) -> [rng.dirichlet(...]",
+            "list((rng.exponential(...)) -> (rng.exponential(...)",
+        ],
+    },
     "tagged_log_probabilities": {
         "A constant that is added to a whole row is normalised away.": [
             "np.where(..., 0) -> np.where(...1)",

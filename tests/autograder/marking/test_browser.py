@@ -121,11 +121,12 @@ def invite(page, name):
     return link
 
 
-def eventually(condition):
+def eventually(page, condition):
+    """Playwright lets the page's requests through only while it is being waited on."""
     deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.1)
+        page.wait_for_timeout(100)
 
 
 def test_two_markers_share_the_class_with_two_keys_an_answer(course, app, page, visit):
@@ -137,7 +138,7 @@ def test_two_markers_share_the_class_with_two_keys_an_answer(course, app, page, 
         marked += [move_on(marker, "f", "Enter") for marker in markers]
     assert len(marked) == len(set(marked)) == WAITING and not loads
     expect(page.locator("#progress")).to_have_text("9 of 9 marked")
-    eventually(lambda: table(course, "plain")["ada"]["score"] == "15")
+    eventually(page, lambda: table(course, "plain")["ada"]["score"] == "15")
 
     page.get_by_role("link", name="Markers").click()
     page.get_by_role("button", name="Revoke").click()
@@ -204,7 +205,7 @@ def test_a_clash_is_shown_with_both_marks(course, app, page, visit):
     expect(other.locator(".sheet")).to_contain_text("Olga gave this answer 5")
     expect(other.locator("textarea")).to_have_value("Too short.")
     move_on(other, "Enter")
-    eventually(lambda: written(course, "ada").score == 2)
+    eventually(page, lambda: written(course, "ada").score == 2)
 
 
 def test_a_kill_loses_nothing_and_a_failed_save_is_sent_again(course, app, page):
@@ -253,7 +254,7 @@ def test_marking_goes_on_while_the_class_is_graded_again(course, app, page):
     press(page, "Enter")
     expect(page.get_by_text("Keep the earlier mark, or")).to_be_visible()
     press(page, "k")
-    eventually(lambda: written(course, "ben").score == 5)
+    eventually(page, lambda: written(course, "ben").score == 5)
     expect(page.locator("#outbox")).to_be_empty()
 
 
@@ -283,16 +284,17 @@ def test_a_photo_fits_and_turns(course, app, page):
 def test_a_group_a_regrade_and_a_case(course, app, page):
     open_answer(page, app, "eli")
     eventually(
+        page,
         lambda: (
             page.reload()
             and page.wait_for_selector("[data-ready]")
             and page.get_by_text("one of 2").count()
-        )
+        ),
     )
     press(page, "g")
     expect(page.get_by_text("Greetings from fox")).to_be_visible()
     move_on(page, "0", "Enter")
-    eventually(lambda: written(course, "eli").score == written(course, "fox").score == 0)
+    eventually(page, lambda: written(course, "eli").score == written(course, "fox").score == 0)
 
     page.get_by_role("link", name="Students").click()
     page.get_by_label("A name or an id").fill("fox")
