@@ -22,6 +22,8 @@ EXISTING = click.Path(exists=True, path_type=Path)
 
 
 class Commands(click.Group):
+    """Shows a user's mistake as a message, with no traceback."""
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

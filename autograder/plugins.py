@@ -39,6 +39,7 @@ EXPORT_COLUMNS = [
 
 
 def use_our_release(config: Config) -> None:
+    """Make nbgrader's Generate add the handout, keep marks and refuse leaks."""
     config.GenerateAssignment.pre_convert_hook = _write_handout
     # Otherwise a fresh checkout's committed assignments are skipped, and the gradebook stays empty.
     config.GenerateAssignment.force = True
@@ -49,6 +50,7 @@ def use_our_release(config: Config) -> None:
 
 
 def use_our_grader(config: Config) -> None:
+    """Make nbgrader's Autograde confine students' code, and score it as `latent grade` does."""
     config.Autograde.pre_convert_hook = _expect_the_courses_notebooks
     config.Autograde.exporter_class = ConfinedGrader
     config.Autograde.sanitize_preprocessors = []
@@ -56,6 +58,7 @@ def use_our_grader(config: Config) -> None:
 
 
 def use_our_feedback(config: Config) -> None:
+    """Make nbgrader's Generate Feedback write our pages, which show no hidden test."""
     config.GenerateFeedback.exporter_class = Feedback
     config.GenerateFeedback.preprocessors = []
     # Otherwise the page that grading wrote is kept, without the marks that were given since.
@@ -63,6 +66,7 @@ def use_our_feedback(config: Config) -> None:
 
 
 def use_our_export(config: Config) -> None:
+    """Make `nbgrader export` leave out the scores that are not final."""
     config.ExportApp.plugin_class = ExportFinalGrades
 
 
@@ -113,6 +117,8 @@ class _CourseExporter(Exporter):
 
 
 class ConfinedGrader(_CourseExporter):
+    """Grades a submission in the place of nbgrader's executor."""
+
     def _file_extension_default(self) -> str:
         return ".ipynb"
 
@@ -130,6 +136,8 @@ class ConfinedGrader(_CourseExporter):
 
 
 class Feedback(_CourseExporter):
+    """Gives nbgrader a student's feedback page."""
+
     def _file_extension_default(self) -> str:
         return ".html"
 

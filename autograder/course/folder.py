@@ -28,6 +28,8 @@ PACKAGE = Path(autograder.__file__).parent
 
 @dataclass(frozen=True)
 class Course:
+    """A course folder: its settings, the places of its parts, and its lock."""
+
     root: Path
 
     @classmethod

@@ -46,6 +46,8 @@ class Action(Enum):
 
 @dataclass(frozen=True)
 class Change:
+    """What an upgrade does to one file."""
+
     name: str
     path: Path
     action: Action
@@ -57,6 +59,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Plan:
+    """All that an upgrade would do, to be shown before it is done."""
+
     changes: list[Change]
     #: Why each assignment that has an upgrade does not get it.
     held_back: dict[str, str]

@@ -24,16 +24,19 @@ def of_release(course: Course, assignment: str) -> str:
 
 
 def of_submission(folder: Path) -> str:
+    """Of the files that a student handed in, and of what the LMS said of them."""
     files = [p for p in sorted(folder.rglob("*")) if p.is_file() and not p.is_symlink()]
     return digest([p for p in files if os.access(p, os.R_OK)], str(read_receipt(folder)))
 
 
 def question_code(course: Course, assignment: str) -> list[Path]:
+    """The files that define an assignment's questions."""
     folders = (PACKAGE / "topics", course.root / "questions")
     return [path for folder in folders for path in sorted((folder / assignment).rglob("*.py"))]
 
 
 def digest(paths: Iterable[Path], *values: object) -> str:
+    """A hash of the files' names and contents, and of the values as JSON."""
     hashed = hashlib.sha256()
     for path in paths:
         with path.open("rb") as file:

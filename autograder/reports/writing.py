@@ -22,14 +22,17 @@ from autograder.reports.standings import Standing, standings
 
 
 def table_path(course: Course, assignment: str) -> Path:
+    """Where the table of grades is written."""
     return course.root / "grades" / f"{assignment}.csv"
 
 
 def overview_path(course: Course, assignment: str) -> Path:
+    """Where the class overview is written."""
     return course.root / "grades" / f"{assignment}.html"
 
 
 def feedback_path(course: Course, assignment: str, student: str) -> Path:
+    """Where a student's feedback page is written."""
     return course.feedback(assignment, student) / f"{assignment}.html"
 
 
@@ -128,6 +131,7 @@ def _table(everyone: list[Standing]) -> str:
 
 
 def spreadsheet_cell(value: str | float | None) -> str:
+    """A value as the text of a cell, which no spreadsheet takes for a formula."""
     if isinstance(value, str):
         # A spreadsheet would run text that starts like this as a formula.
         return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value

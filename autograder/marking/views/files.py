@@ -21,11 +21,13 @@ REPORT_POLICY = (
 
 @pages.get("/work.css")
 def work_styles() -> Response:
+    """The style sheet for students' work."""
     return Response(stylesheet(), mimetype="text/css")
 
 
 @pages.get("/answers/<grade_id>/notebook")
 def notebook(grade_id: str) -> str:
+    """The whole notebook that an answer is in."""
     return render_template("notebook.html", display=Display(desk, desk.answer(grade_id)))
 
 

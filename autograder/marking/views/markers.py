@@ -13,6 +13,7 @@ MAX_NAME_CHARACTERS = 60
 
 @pages.route("/markers", methods=["GET", "POST"])
 def manage() -> str:
+    """List the markers, and make or revoke their links."""
     if g.marker != access.owner:
         abort(403, f"Only {access.owner}, who started the app, gives out links.")
     name, link = " ".join(typed("name").split()), None

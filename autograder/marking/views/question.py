@@ -24,6 +24,7 @@ Json = dict[str, Any]
 
 @pages.get("")
 def mark(cell_id: str) -> str:
+    """The screen on which one question is marked."""
     return render_template("question.html", question=desk.question(cell_id))
 
 

@@ -49,6 +49,7 @@ def edit(cell_id: str) -> str:
 
 @pages.post("")
 def save(cell_id: str) -> ResponseReturnValue:
+    """Edit a rubric, after saying how many marks that changes."""
     question, gradebook, form = desk.question(cell_id), desk.gradebook, request.form
     fields = zip(
         form.getlist("id", int), form.getlist("points"), form.getlist("text"), strict=False

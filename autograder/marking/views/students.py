@@ -22,6 +22,7 @@ MAX_LISTED = 100
 
 @pages.get("/cases")
 def cases() -> str:
+    """The submissions that need a person, and those that are settled."""
     everyone = standings(desk.course, desk.gradebook, desk.assignment)
     open_cases = [standing for standing in everyone if standing.reasons]
     desk.cases = len(open_cases)
@@ -45,6 +46,7 @@ def search() -> ResponseReturnValue:
 
 @pages.get("/student")
 def student() -> str:
+    """All of one student's work and marks."""
     student_id = request.args.get("id", "")
     handin = desk.gradebook.db.get(Handin, (desk.assignment, student_id))
     files, standing = handin and handin.files, _standing(student_id)
