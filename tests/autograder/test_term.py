@@ -10,7 +10,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -33,12 +33,22 @@ QUESTIONS = st.sampled_from(["test_centre", "why"])
 CODE = {"right": "return X - X.mean(0)", "wrong": "return X", "also wrong": "return -X"}
 TESTS = {"lenient": "assert centre(table).shape", "strict": "assert not centre(table).sum()"}
 OTHER_POINTS = 7
+# A short random term seldom changes what a mark was given for, so each begins with such a change.
+FIRST_CHANGES = [
+    ("change_points", "why", 10, True),
+    ("change_points", "test_centre", 5, True),
+    ("change_question", "why", "strict", True),
+    ("change_question", "test_centre", "strict", True),
+    ("hand_in", "ada", "also wrong", "Overflow."),
+    ("hand_in", "ada", "wrong", "Underflow."),
+]
 CANVAS = "Student,ID,SIS Login ID,plain (7)\nAda,1,ada,\nBob,2,bob,\n"
 
 
 class Term(RuleBasedStateMachine):
-    def __init__(self):
+    def __init__(self, first_change):
         super().__init__()
+        self.first_change = first_change
         self.folder = tempfile.TemporaryDirectory()
         self.course = new_course(Path(self.folder.name), "plain")
         (self.course.root / "canvas.csv").write_text(CANVAS)
@@ -62,6 +72,8 @@ class Term(RuleBasedStateMachine):
         self.grade()
         self.mark("ada", "why", 0.5)
         self.mark("ada", "test_centre", 1)
+        getattr(self, self.first_change[0])(*self.first_change[1:])
+        self.grade()
 
     @rule(
         student=STUDENTS,
@@ -213,13 +225,15 @@ def one_warm_process(monkeypatch):
     close(started[0])
 
 
-def test_a_term_in_any_order(one_warm_process):
+@pytest.mark.parametrize("number", range(len(FIRST_CHANGES)))
+def test_a_term_in_any_order(one_warm_process, number):
     quick = settings(
-        derandomize=True,
+        database=None,
         deadline=None,
-        max_examples=int(os.environ.get("TERMS", 6)),
-        stateful_step_count=15,
+        max_examples=int(os.environ.get("TERMS", 2)),
+        stateful_step_count=12,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(Term, settings=quick)
+    term = seed(number)(lambda: Term(FIRST_CHANGES[number]))
+    run_state_machine_as_test(term, settings=quick)
