@@ -194,6 +194,7 @@ def test_an_answer_beside_a_blank_box_is_in_the_box_above_the_model(course, rows
 def test_code_belongs_to_the_question_of_its_test(course, rows):
     about = {cell.id: cell.metadata.latent for cell in to_mark(course, "untouched").cells}
     assert about["setup"] == {"role": "given", "before_hidden": True}
+    assert about["shares"].pop("before_hidden") is False  # The earlier tests have hidden parts.
     for name, role in {"about_shares": "prompt", "shares": "answer", "test_shares": "test"}.items():
         assert about[name] == {"role": role, "question": "test_shares"}
 
